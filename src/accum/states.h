@@ -1,0 +1,106 @@
+/*
+ * states.h
+ *		The transition states of all aggregates, for every group of one table.
+ *
+ * One group's states lie side by side in a record, so a row costs one cache
+ * miss however many aggregates there are.  Each of the AggState's transition
+ * states ("transno") is run by an accumulator: a kernel if there is one for its
+ * transition function, and otherwise the server's own functions.
+ *
+ *		gv_states_extend(states, ngroups);
+ *		gv_states_locate(states, ids, rows);
+ *		for each transno:
+ *			gv_states_update(states, transno, args, rows that pass its FILTER);
+ *		...
+ *		gv_states_finalize(states, group, values, nulls);
+ *
+ * Each group sees its rows in the order given.  DISTINCT and FILTER are the
+ * caller's business.
+ */
+#ifndef GV_STATES_H
+#define GV_STATES_H
+
+#include "nodes/execnodes.h"
+
+#include "batch/batch.h"
+
+typedef struct GvStates GvStates;
+
+/* What the planner and the engine need to know of an aggregate's accumulator. */
+typedef struct GvAccumulatorTraits
+{
+	bool kernel;	   /* false if it runs through the server's functions */
+	bool decimal_args; /* takes its one argument in decimal form */
+	bool mergeable;	   /* its states can be exported and merged */
+	bool order_free;   /* its result cannot depend on the order of the rows */
+} GvAccumulatorTraits;
+
+/* Works from the catalogs, at plan time too.  Follows aggref->aggsplit. */
+extern GvAccumulatorTraits gv_accumulator_traits(const Aggref *aggref);
+
+/*
+ * Creates empty states in the current memory context.  Records come from
+ * "arena".  "capacity" is the most rows in a batch, and a power of two.
+ */
+extern GvStates *gv_states_create(AggState *aggstate, GvArena *arena, int capacity);
+
+/* Drops every group, running aggregates' callbacks.  The caller resets the arena. */
+extern void gv_states_reset(GvStates *states);
+
+/* Resets, and frees what lives outside the memory context of creation. */
+extern void gv_states_destroy(GvStates *states);
+
+/* The most that gv_states_extend() would take from the arena. */
+extern Size gv_states_bytes_needed(const GvStates *states, uint32 ngroups);
+
+/* Adds groups in their initial state until there are "ngroups". */
+extern void gv_states_extend(GvStates *states, uint32 ngroups);
+
+/*
+ * Bytes that by-reference states hold outside the arena and the context of
+ * creation.  Cheap enough to call for every batch.
+ */
+extern Size gv_states_outside_bytes(GvStates *states);
+
+/*
+ * Begins a batch in which each selected row belongs to the group ids[row].  The
+ * caller then updates, or merges, with these rows or some of them.  A state may
+ * be left out: a group's state is empty until an update has given it a row.
+ */
+extern void gv_states_locate(GvStates *states, const uint32 *ids, GvRows rows);
+
+/* Advances one state by the selected rows.  "args" are the aggregate's arguments. */
+extern void gv_states_update(GvStates *states, int transno, const GvColumn *const *args,
+							 GvRows rows);
+
+/*
+ * Computes every aggregate of one group, by aggno, in the current memory
+ * context: final values, or partial states if the plan skips the final step.
+ * For a rescan it can be repeated, as the server's hash aggregate repeats it.
+ */
+extern void gv_states_finalize(GvStates *states, uint32 group, Datum *values, bool *nulls);
+
+/* Is it certain, given the rows seen, that no group's finalization can fail? */
+extern bool gv_states_cannot_fail(const GvStates *states);
+
+/*
+ * Computes one aggregate for the groups first + row of the selected rows.  A
+ * by-reference result goes to "arena"; the current memory context takes litter.
+ */
+extern void gv_states_finalize_column(GvStates *states, int aggno, uint32 first, GvRows rows,
+									  GvColumn *result, GvArena *arena);
+
+/*
+ * Mergeable states travel between processes as columns, in a private format.
+ * This gives their number and types; none is in decimal form.
+ */
+extern int gv_states_export_types(const GvStates *states, GvColumnType **types);
+
+/* Fills rows 0 .. count - 1 of those columns from the groups first .. first + count - 1. */
+extern void gv_states_export(GvStates *states, uint32 first, int count,
+							 GvColumn *const *columns, GvArena *arena);
+
+/* Merges exported states into the located groups. */
+extern void gv_states_merge(GvStates *states, const GvColumn *const *columns, GvRows rows);
+
+#endif /* GV_STATES_H */

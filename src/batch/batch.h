@@ -1,0 +1,85 @@
+/*
+ * batch.h
+ *		Columns and row selections: what every stage passes to the next.
+ *
+ * A batch is an array of columns and a selection.  A column is indexed by row
+ * number; only the selected rows hold anything, and a NULL row has no value.
+ * Whoever produces a column owns it, and it lasts until that producer's next
+ * batch.
+ *
+ * A by-reference value in a column always lives in an arena, so GV_PADDING
+ * bytes after it can be read.  A varlena may have a short header, be
+ * compressed or point into a TOAST table; it is never expanded or indirect.
+ * Only the type's own width of a by-value Datum is meaningful.
+ */
+#ifndef GV_BATCH_H
+#define GV_BATCH_H
+
+#include "memory/arena.h"
+
+/* Enough rows to hide a call per batch, few enough for the columns to stay in cache. */
+#define GV_MAX_BATCH_ROWS 1024
+
+/* A selection: row numbers in ascending order. */
+typedef struct GvRows
+{
+	const uint16 *index;
+	int count;
+} GvRows;
+
+typedef struct GvColumn
+{
+	Datum *values;
+	bool *nulls; /* meaningless, and not kept up, unless has_nulls */
+	bool has_nulls;
+
+	/* Only for a numeric column in decimal form; see decimal.h. */
+	int scale;
+	uint8 *scales;
+} GvColumn;
+
+/* How a column's values are laid out. */
+typedef struct GvColumnType
+{
+	int16 typlen;
+	bool byval;
+	bool decimal; /* numeric, in decimal form */
+} GvColumnType;
+
+extern uint16 gv_row_numbers[GV_MAX_BATCH_ROWS];
+
+extern void gv_batch_startup(void);
+
+/* Allocates a column of zeroes in the current memory context. */
+extern GvColumn *gv_column_create(int capacity, bool decimal);
+
+extern GvColumnType gv_column_type(Oid type);
+
+/*
+ * The narrowing functions write their result to "buffer", which may be the
+ * one that "rows" uses, or return "rows" itself if nothing is removed.
+ */
+extern GvRows gv_rows_not_null(GvRows rows, const GvColumn *column, uint16 *buffer);
+extern GvRows gv_rows_true(GvRows rows, const GvColumn *column, uint16 *buffer);
+
+/* Selects rows 0 .. count - 1. */
+static inline GvRows
+gv_rows_first(int count)
+{
+	return (GvRows){gv_row_numbers, count};
+}
+
+/* Is this a selection of rows 0 .. count - 1?  A kernel can then ignore the index. */
+static inline bool
+gv_rows_dense(GvRows rows)
+{
+	return rows.count == 0 || rows.index[rows.count - 1] == rows.count - 1;
+}
+
+static inline bool
+gv_column_is_null(const GvColumn *column, int row)
+{
+	return column->has_nulls && column->nulls[row];
+}
+
+#endif /* GV_BATCH_H */

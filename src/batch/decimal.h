@@ -1,0 +1,34 @@
+/*
+ * decimal.h
+ *		numeric values as scaled integers.
+ *
+ * In a column in decimal form, a row with the value v (an int64) and the
+ * scale s stands for the numeric v / 10^s whose display scale is s.  What does
+ * not fit, NaN and the infinities included, is boxed: its scale is
+ * GV_DECIMAL_BOXED and its value is an ordinary numeric Datum in an arena.
+ *
+ * If column->scale is not GV_DECIMAL_MIXED, then every selected row that is not
+ * NULL has that scale, none is boxed, and column->scales is not kept up.
+ */
+#ifndef GV_DECIMAL_H
+#define GV_DECIMAL_H
+
+#include "batch/batch.h"
+
+#define GV_DECIMAL_MAX_SCALE 36
+#define GV_DECIMAL_BOXED 255
+#define GV_DECIMAL_MIXED (-1)
+
+static inline int
+gv_decimal_scale(const GvColumn *column, int row)
+{
+	return column->scale == GV_DECIMAL_MIXED ? column->scales[row] : column->scale;
+}
+
+/* Converts the selected rows of a column of numeric Datums to decimal form. */
+extern void gv_decimal_decode(const GvColumn *numerics, GvRows rows, GvColumn *result);
+
+/* The numeric value / 10^scale, with that display scale, in the current memory context. */
+extern Datum gv_decimal_to_numeric(int128 value, int scale);
+
+#endif /* GV_DECIMAL_H */
