@@ -5,7 +5,7 @@ root := $(dir $(firstword $(MAKEFILE_LIST)))
 OBJS = $(patsubst $(root)%.c,%.o,$(wildcard $(root)src/*.c $(root)src/*/*.c))
 
 # Fused multiply-adds would round differently from the server's float aggregates.
-PG_CFLAGS = -ffp-contract=off -Wno-declaration-after-statement -fvisibility=hidden -MMD -MP
+PG_CFLAGS = -ffp-contract=off -Wno-declaration-after-statement -MMD -MP
 PG_CPPFLAGS = -I$(root)src
 
 PG_CONFIG ?= pg_config
