@@ -1,0 +1,175 @@
+\set ECHO none
+/*
+ * The checks that the other tests are written in.  The server itself, with
+ * the extension switched off, is the oracle.  A check that holds prints
+ * nothing and one that does not prints a WARNING, so a test that begins
+ *
+ *		\set ECHO none
+ *		CALL default_settings();
+ *
+ * has the first of those lines as its whole expected output.
+ */
+
+-- The script's message differs between versions, and no setting hides an INFO.
+SELECT setting AS bindir FROM pg_config WHERE name = 'BINDIR' \gset
+\setenv BINDIR :bindir
+\setenv PGDATABASE :DBNAME
+\! "$BINDIR/psql" -Xqc 'CREATE EXTENSION groupvalues' 2>&1 | grep ^ERROR
+
+/*
+ * Forces the node on, and leaves the server a serial hash aggregate that
+ * reads rows in the same order, so that even float sums must agree.
+ */
+CREATE PROCEDURE default_settings() LANGUAGE plpgsql AS $$
+BEGIN
+	LOAD 'groupvalues';
+	RESET ALL;
+	SET groupvalues.debug_force = on;
+	SET enable_sort = off;
+	SET max_parallel_workers_per_gather = 0;
+	SET synchronize_seqscans = off;
+	SET jit = off;
+	SET work_mem = '16MB';
+	SET timezone = 'UTC';
+	SET datestyle = 'ISO';
+END $$;
+
+-- Makes even a small table worth reading in parallel.
+CREATE PROCEDURE parallel_settings(workers int DEFAULT 2) LANGUAGE plpgsql AS $$
+BEGIN
+	PERFORM set_config('max_parallel_workers_per_gather', workers::text, false);
+	SET parallel_setup_cost = 0;
+	SET parallel_tuple_cost = 0;
+	SET min_parallel_table_scan_size = 0;
+	SET min_parallel_index_scan_size = 0;
+END $$;
+
+CREATE PROCEDURE expect(holds bool, what text) LANGUAGE plpgsql AS $$
+BEGIN
+	IF holds IS NOT TRUE THEN
+		RAISE WARNING 'does not hold: %', what;
+	END IF;
+END $$;
+
+/*
+ * A statement that returns the query's rows as one text array.  A materialized
+ * CTE is planned as it would be alone, and may go parallel; a subquery could
+ * lose columns and a cursor would run serially.
+ */
+CREATE FUNCTION collecting(query text) RETURNS text LANGUAGE sql AS $$
+	SELECT format(E'WITH collected AS MATERIALIZED (%s\n) '
+				  'SELECT ARRAY(SELECT (collected.*)::text FROM collected)', query)
+$$;
+
+-- Runs a query under the present settings.  Either rows or state is NULL.
+CREATE FUNCTION outcome(query text, ordered bool DEFAULT false,
+						OUT rows text[], OUT state text, OUT message text)
+LANGUAGE plpgsql AS $$
+BEGIN
+	EXECUTE collecting(query) INTO rows;
+	IF NOT ordered THEN
+		rows := ARRAY(SELECT r FROM unnest(rows) r ORDER BY r COLLATE "C");
+	END IF;
+EXCEPTION WHEN OTHERS THEN
+	state := SQLSTATE;
+	message := SQLERRM;
+END $$;
+
+-- Every node of a statement's EXPLAIN (VERBOSE), outermost first.
+CREATE FUNCTION plan_nodes(statement text, run bool DEFAULT false) RETURNS SETOF jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+	plan jsonb;
+BEGIN
+	EXECUTE format('EXPLAIN (FORMAT JSON, VERBOSE, ANALYZE %s, TIMING false) %s',
+				   run::text, statement) INTO plan;
+	RETURN QUERY SELECT jsonb_path_query(plan, 'strict $.** ? (exists (@."Node Type"))') - 'Plans';
+END $$;
+
+-- Only the GroupValuesAgg nodes among them.
+CREATE FUNCTION our_nodes(statement text, run bool DEFAULT false) RETURNS SETOF jsonb
+LANGUAGE sql AS $$
+	SELECT n FROM plan_nodes(statement, run) n WHERE n ->> 'Custom Plan Provider' = 'GroupValuesAgg'
+$$;
+
+/*
+ * Compares a query's outcome with the extension off and on.
+ *
+ * error is NULL if the query must succeed, the SQLSTATE that it must fail
+ * with, or 'any' if it may either succeed or raise a data exception.
+ */
+CREATE PROCEDURE compare(query text, ordered bool DEFAULT false, error text DEFAULT NULL)
+LANGUAGE plpgsql AS $$
+DECLARE
+	enabled text := current_setting('groupvalues.enabled');
+	stock record;
+	ours record;
+BEGIN
+	SET groupvalues.enabled = off;
+	stock := outcome(query, ordered);
+	SET groupvalues.enabled = on;
+	ours := outcome(query, ordered);
+	SET groupvalues.enabled = off;
+
+	IF stock.state IS DISTINCT FROM error AND
+	   (error = 'any' AND coalesce(stock.state, '22') LIKE '22%') IS NOT TRUE THEN
+		RAISE WARNING 'the server itself gives %, not %: %',
+			coalesce(stock.state || ' (' || stock.message || ')', 'rows'),
+			coalesce(error, 'rows'), query;
+	ELSIF ours.state IS DISTINCT FROM stock.state THEN
+		RAISE WARNING 'got % instead of %: %',
+			coalesce(ours.state || ' (' || ours.message || ')', 'rows'),
+			coalesce(stock.state || ' (' || stock.message || ')', 'rows'), query;
+	ELSIF ours.rows IS DISTINCT FROM stock.rows THEN
+		RAISE WARNING 'rows differ: %', query USING DETAIL = format(
+			'%s rows instead of %s; missing %s; extra %s',
+			cardinality(ours.rows), cardinality(stock.rows),
+			left(ARRAY(SELECT unnest(stock.rows) EXCEPT ALL SELECT unnest(ours.rows) LIMIT 3)::text, 600),
+			left(ARRAY(SELECT unnest(ours.rows) EXCEPT ALL SELECT unnest(stock.rows) LIMIT 3)::text, 600));
+	END IF;
+	PERFORM set_config('groupvalues.enabled', enabled, false);
+END $$;
+
+/*
+ * The usual check: the outcome is the server's, and the plan has our node.
+ * One and the same node must show whatever else is asked for:
+ *
+ *	store, source	its "Key Store" and "Source"
+ *	spills			whether it wrote to disk
+ *	exchange		whether it is parallel aware
+ *	native			whether no key, aggregate or expression took a generic path
+ *	fields			any other EXPLAIN fields, by jsonb containment
+ */
+CREATE PROCEDURE same(query text, ordered bool DEFAULT false, error text DEFAULT NULL,
+					  store text DEFAULT NULL, source text DEFAULT NULL,
+					  spills bool DEFAULT NULL, exchange bool DEFAULT NULL,
+					  native bool DEFAULT NULL, fields jsonb DEFAULT '{}')
+LANGUAGE plpgsql AS $$
+DECLARE
+	wanted jsonb := fields || jsonb_strip_nulls(jsonb_build_object(
+		'Key Store', store, 'Source', source, 'Parallel Aware', exchange,
+		'Spills', spills, 'Native', native));
+	nodes jsonb[];
+BEGIN
+	CALL compare(query, ordered, error);
+	nodes := ARRAY(
+		SELECT n - 'Output' || jsonb_build_object(
+			'Spills', jsonb_path_exists(n, 'strict $.**."Disk Usage" ? (@ > 0)', silent => true),
+			'Native', NOT n ?| '{Generic Keys, Generic Aggregates, Generic Expressions}')
+		FROM our_nodes(collecting(query), run => spills IS NOT NULL) n);
+	IF cardinality(nodes) = 0 THEN
+		RAISE WARNING 'the node is not used: %', query;
+	ELSIF NOT EXISTS (SELECT FROM unnest(nodes) n WHERE n @> wanted) THEN
+		RAISE WARNING 'no node has %: %', wanted, query USING DETAIL = left(to_jsonb(nodes)::text, 1500);
+	END IF;
+END $$;
+
+-- The outcome is the server's, and the plan does not have our node.
+CREATE PROCEDURE declined(query text, ordered bool DEFAULT false, error text DEFAULT NULL)
+LANGUAGE plpgsql AS $$
+BEGIN
+	CALL compare(query, ordered, error);
+	IF EXISTS (SELECT FROM our_nodes(collecting(query))) THEN
+		RAISE WARNING 'the node is used: %', query;
+	END IF;
+END $$;
