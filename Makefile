@@ -2,16 +2,57 @@ EXTENSION = groupvalues
 MODULE_big = groupvalues
 
 root := $(dir $(firstword $(MAKEFILE_LIST)))
+names = $(sort $(basename $(notdir $(wildcard $(root)$(1)))))
+
 OBJS = $(patsubst $(root)%.c,%.o,$(wildcard $(root)src/*.c $(root)src/*/*.c))
+DATA = $(patsubst %,sql/%.sql,$(call names,sql/$(EXTENSION)--*.sql))
+EXTRA_CLEAN = $(OBJS:.o=.d)
+
+# Each test depends on setup alone.
+REGRESS = setup $(filter-out setup $(EXTENSION)--%,$(call names,sql/*.sql))
+ISOLATION = $(call names,specs/*.spec)
+ISOLATION_OPTS = --load-extension=$(EXTENSION)
+ENCODING = UTF8
+NO_LOCALE = 1
+
+# The control file alone states the version.
+release := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(root)$(EXTENSION).control)
 
 # Fused multiply-adds would round differently from the server's float aggregates.
 PG_CFLAGS = -ffp-contract=off -Wno-declaration-after-statement -MMD -MP
-PG_CPPFLAGS = -I$(root)src
+PG_CPPFLAGS = -I$(root)src -DGV_VERSION='"$(release)"'
 
 PG_CONFIG ?= pg_config
+export PG_CONFIG
+
+# These commands install what they need, so they must start without PGXS.
+commands = demo test bench lint dist
+
+ifneq ($(filter-out $(commands),$(or $(MAKECMDGOALS),all)),)
+problem := $(shell $(root)scripts/check-server '$(PG_CONFIG)')
+$(if $(problem),$(error $(problem)))
+
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 override with_llvm = no
 include $(PGXS)
 
+# Out of tree, look for sources only: objects beside them may be for another server.
+override srcdir := $(root)
+override VPATH =
+vpath %.c $(root)
+vpath %.control $(root)
+
 $(shell mkdir -p $(sort $(dir $(OBJS))))
 -include $(OBJS:.o=.d)
+endif
+
+.PHONY: $(commands)
+demo test bench:
+	@$(root)scripts/install-packages
+	@$(root)scripts/$@ $(ARGS)
+
+lint:
+	@$(root)scripts/lint
+
+dist:
+	@$(root)scripts/dist $(release)
