@@ -66,10 +66,14 @@ extern Size gv_states_outside_bytes(GvStates *states);
  * Begins a batch in which each selected row belongs to the group ids[row].  The
  * caller then updates, or merges, with these rows or some of them.  A state may
  * be left out: a group's state is empty until an update has given it a row.
+ * "ids" must last until then; it is not read while there is only one group.
  */
 extern void gv_states_locate(GvStates *states, const uint32 *ids, GvRows rows);
 
-/* Advances one state by the selected rows.  "args" are the aggregate's arguments. */
+/*
+ * Advances one state by the selected rows.  "args" are the aggregate's arguments.
+ * This, like exporting and merging, resets the AggState's tmpcontext.
+ */
 extern void gv_states_update(GvStates *states, int transno, const GvColumn *const *args,
 							 GvRows rows);
 

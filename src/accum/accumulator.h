@@ -1,0 +1,178 @@
+/*
+ * accumulator.h
+ *		What runs one transition state: the interface between states.c and the
+ *		kernels.  Private to this folder.
+ *
+ * A kernel is a table of methods over a few words in each group's record.  It
+ * never sees a NULL argument, and it starts from an identity, so its loop is a
+ * bare fold.  sum(integer), for one, is no more than this:
+ *
+ *		static inline Datum
+ *		add_int4(Datum sum, Datum value)
+ *		{
+ *			return sum + DatumGetInt32(value);
+ *		}
+ *
+ *		static void
+ *		sum_int4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+ *		{
+ *			gv_fold_datums(acc, args[0], rows, add_int4);
+ *		}
+ *
+ * with a GvKernel that names it, and a line in registry.c.
+ *
+ * A kernel mirrors only the common case.  At the edges, such as overflow and
+ * NaN, it hands the row to the server's own function, so that results and
+ * errors there are the server's by construction.
+ */
+#ifndef GV_ACCUMULATOR_H
+#define GV_ACCUMULATOR_H
+
+#include "executor/nodeAgg.h"
+
+#include "accum/states.h"
+
+/* The largest state is that of the two-argument float aggregates. */
+#define GV_MAX_STATE_WORDS 6
+
+/* What the accumulators of one GvStates have in common. */
+typedef struct GvWorkspace
+{
+	AggState *aggstate;
+	ExprContext *aggcontext; /* for by-reference states; NULL until one is needed */
+	char **records;			 /* of the located rows, by row number */
+	char *only_record;		 /* set if there is just one group */
+} GvWorkspace;
+
+typedef struct GvAccumulator
+{
+	const struct GvKernel *kernel;
+	GvWorkspace *workspace;
+	AggStatePerTrans pertrans;
+	Size offset;   /* of the state in a record */
+	bool may_fail; /* some group's final function could raise an error */
+} GvAccumulator;
+
+typedef void (*GvAdvance)(GvAccumulator *acc, const GvColumn *const *args, GvRows rows);
+
+/* Makes a value from one state, in the current memory context. */
+typedef NullableDatum (*GvResult)(GvAccumulator *acc, void *state);
+
+/* A way to a final function's result that does not build the server's state. */
+typedef struct GvShortcut
+{
+	Oid finalfn;
+	GvResult result;
+} GvShortcut;
+
+typedef struct GvKernel
+{
+	int size;		/* of the state: a whole number of Datums */
+	Datum identity; /* the state's first word before any row; the others are zero */
+	bool decimal_args;
+	bool order_free;
+
+	GvAdvance update;
+
+	/* Takes one column of exported states.  NULL for the generic accumulator. */
+	GvAdvance merge;
+
+	/*
+	 * Exports a state that points to memory, as a varlena.  Without this method
+	 * a state travels as it is: by value if it is one word, else by reference.
+	 */
+	GvResult flatten;
+
+	/*
+	 * The server's transition value.  Without this method the state is that very
+	 * Datum, and states.c keeps track of whether it is still NULL.
+	 */
+	GvResult transition_value;
+
+	/* If set, transition_value gives the serialized form, which this function reads. */
+	PGFunction deserialize;
+
+	GvShortcut shortcuts[2];
+} GvKernel;
+
+#define GV_NULL_RESULT ((NullableDatum){.isnull = true})
+
+static inline NullableDatum
+gv_result(Datum value)
+{
+	return (NullableDatum){.value = value};
+}
+
+/* The state of the group that a located row belongs to. */
+static inline void *
+gv_state_of(const GvAccumulator *acc, int row)
+{
+	return acc->workspace->records[row] + acc->offset;
+}
+
+/*
+ * Advances a state by one row of up to two columns.  So that the state can stay
+ * in registers, a step passes it to any out-of-line function by value.
+ */
+typedef void (*GvStep)(GvAccumulator *acc, void *state, const GvColumn *args, int row);
+
+/* Applies "step" to each row in order.  The last three arguments must be literals. */
+static pg_attribute_always_inline void
+gv_fold(GvAccumulator *acc, const GvColumn *const *args, GvRows rows, int nargs, Size size,
+		GvStep step)
+{
+	/* Local copies, which the stores to states cannot be suspected of changing. */
+	const GvColumn columns[2] = {*args[0], *args[nargs - 1]};
+	char *const *records = acc->workspace->records;
+	char *only_record = acc->workspace->only_record;
+	Size offset = acc->offset;
+
+	if (only_record != NULL)
+	{
+		Datum state[GV_MAX_STATE_WORDS];
+
+		memcpy(state, only_record + offset, size);
+		for (int i = 0; i < rows.count; i++)
+			step(acc, state, columns, rows.index[i]);
+		memcpy(only_record + offset, state, size);
+		return;
+	}
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		step(acc, records[row] + offset, columns, row);
+	}
+}
+
+/* The same for a state that is one Datum.  "next" must be a literal. */
+static pg_attribute_always_inline void
+gv_fold_datums(GvAccumulator *acc, const GvColumn *column, GvRows rows,
+			   Datum (*next)(Datum state, Datum value))
+{
+	const Datum *values = column->values;
+	char *const *records = acc->workspace->records;
+	char *only_record = acc->workspace->only_record;
+	Size offset = acc->offset;
+
+	if (only_record != NULL)
+	{
+		Datum state = *(Datum *) (only_record + offset);
+
+		for (int i = 0; i < rows.count; i++)
+			state = next(state, values[rows.index[i]]);
+		*(Datum *) (only_record + offset) = state;
+		return;
+	}
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Datum *state = (Datum *) (records[row] + offset);
+
+		*state = next(*state, values[row]);
+	}
+}
+
+#endif /* GV_ACCUMULATOR_H */

@@ -1,0 +1,151 @@
+/*
+ * numeric_extrema.c
+ *		min and max of numeric.
+ *
+ * A state holds the best value so far in decimal form, or boxed as the column
+ * had it.  Of equal values, such as 1.0 and 1.00, the later one wins, as in the
+ * server.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/fmgrprotos.h"
+#include "utils/numeric.h"
+
+#include "accum/registry.h"
+#include "accum/support.h"
+#include "base/compat.h"
+#include "batch/decimal.h"
+
+/* The scale of a state that has had no row. */
+#define NO_VALUE (-1)
+
+typedef struct GvDecimal
+{
+	int64 scale; /* first and a whole word, to be set by the kernel's identity */
+	Datum value;
+} GvDecimal;
+
+static Datum
+to_numeric(GvDecimal number)
+{
+	if (number.scale == GV_DECIMAL_BOXED)
+		return number.value;
+	return gv_decimal_to_numeric(DatumGetInt64(number.value), number.scale);
+}
+
+/* May leave litter in the current memory context. */
+static int
+compare(GvDecimal a, GvDecimal b)
+{
+	int scale = Max(a.scale, b.scale);
+
+	if (scale == GV_DECIMAL_BOXED || scale - Min(a.scale, b.scale) > GV_MAX_POWER_OF_TEN)
+		return DatumGetInt32(DirectFunctionCall2(numeric_cmp, to_numeric(a), to_numeric(b)));
+
+	int128 left = (int128) DatumGetInt64(a.value) * gv_powers_of_ten[scale - a.scale];
+	int128 right = (int128) DatumGetInt64(b.value) * gv_powers_of_ten[scale - b.scale];
+
+	return (left > right) - (left < right);
+}
+
+/* Returns the new state, given a value of any scale or a boxed one. */
+static pg_noinline GvDecimal
+choose(GvAccumulator *acc, GvDecimal earlier, GvDecimal later, bool largest)
+{
+	MemoryContext caller_memory = MemoryContextSwitchTo(gv_row_memory(acc));
+	int order = earlier.scale == NO_VALUE ? 0 : compare(earlier, later);
+	bool earlier_wins = largest ? order > 0 : order < 0;
+
+	if (!earlier_wins && earlier.scale == GV_DECIMAL_BOXED)
+		pfree(DatumGetPointer(earlier.value));
+	if (!earlier_wins && later.scale == GV_DECIMAL_BOXED)
+	{
+		MemoryContextSwitchTo(gv_enter_aggregate(acc));
+		later.value = NumericGetDatum(DatumGetNumericCopy(later.value));
+	}
+	MemoryContextSwitchTo(caller_memory);
+	gv_reset_row_memory(acc);
+	CHECK_FOR_INTERRUPTS();
+	return earlier_wins ? earlier : later;
+}
+
+static pg_attribute_always_inline void
+keep_extreme(GvAccumulator *acc, GvDecimal *state, GvDecimal later, bool largest)
+{
+	if (likely(state->scale == later.scale && later.scale != GV_DECIMAL_BOXED))
+	{
+		int64 a = DatumGetInt64(state->value);
+		int64 b = DatumGetInt64(later.value);
+
+		state->value = Int64GetDatum(largest ? Max(a, b) : Min(a, b));
+	}
+	else
+		*state = choose(acc, *state, later, largest);
+}
+
+static inline void
+keep_smaller(GvAccumulator *acc, void *state, const GvColumn *args, int row)
+{
+	keep_extreme(acc, state, (GvDecimal){gv_decimal_scale(args, row), args->values[row]},
+				 false);
+}
+
+static inline void
+keep_larger(GvAccumulator *acc, void *state, const GvColumn *args, int row)
+{
+	keep_extreme(acc, state, (GvDecimal){gv_decimal_scale(args, row), args->values[row]}, true);
+}
+
+static void
+min_numeric(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	gv_fold(acc, args, rows, 1, sizeof(GvDecimal), keep_smaller);
+}
+
+static void
+max_numeric(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	gv_fold(acc, args, rows, 1, sizeof(GvDecimal), keep_larger);
+}
+
+static NullableDatum
+best_number(GvAccumulator *acc, void *pointer)
+{
+	const GvDecimal *state = pointer;
+
+	return state->scale == NO_VALUE ? GV_NULL_RESULT : gv_result(to_numeric(*state));
+}
+
+/* States travel as plain numerics, and are decoded like any other input. */
+static void
+merge_numerics(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	Datum values[GV_MAX_BATCH_ROWS];
+	bool nulls[GV_MAX_BATCH_ROWS];
+	uint8 scales[GV_MAX_BATCH_ROWS];
+	GvColumn decimals = {.values = values, .nulls = nulls, .scales = scales};
+
+	gv_decimal_decode(args[0], rows, &decimals);
+	acc->kernel->update(acc, &(const GvColumn *){&decimals}, rows);
+}
+
+const GvKernel gv_min_numeric = {
+	.size = sizeof(GvDecimal),
+	.identity = (Datum) NO_VALUE,
+	.decimal_args = true,
+	.update = min_numeric,
+	.merge = merge_numerics,
+	.flatten = best_number,
+	.transition_value = best_number,
+};
+
+const GvKernel gv_max_numeric = {
+	.size = sizeof(GvDecimal),
+	.identity = (Datum) NO_VALUE,
+	.decimal_args = true,
+	.update = max_numeric,
+	.merge = merge_numerics,
+	.flatten = best_number,
+	.transition_value = best_number,
+};

@@ -1,0 +1,285 @@
+/*
+ * numeric_sum.c
+ *		sum and avg of numeric.
+ *
+ * The server's sum is exact, and its display scale is the largest among the
+ * inputs.  So is a 128-bit integer that is rescaled whenever an input has more
+ * decimals than it has.
+ *
+ * A group whose sum outgrows that, or which meets a boxed value such as NaN, is
+ * promoted: its state becomes the server's own, and its later rows go through the
+ * server's transition function.  Other groups are not affected.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/fmgroids.h"
+#include "utils/fmgrprotos.h"
+
+#include "accum/registry.h"
+#include "accum/support.h"
+#include "base/compat.h"
+#include "batch/decimal.h"
+
+/* The scale of a promoted state.  No row has it, boxed or not. */
+#define PROMOTED (-1)
+
+/*
+ * Scaled operands are checked against this bound, so their sum is at most 2^126.
+ * Adding int64s to that needs no check: it would take 2^63 rows to overflow.
+ */
+#define MAX_OPERAND ((int128) 1 << 125)
+
+typedef struct GvNumericSum
+{
+	int128 sum; /* or, once promoted, the address of the server's state */
+	int64 count;
+	int64 scale;
+} GvNumericSum;
+
+static inline Datum
+server_state(const GvNumericSum *state)
+{
+	Assert(state->scale == PROMOTED);
+	return (Datum) state->sum;
+}
+
+static inline bool
+within(int128 value, int128 bound)
+{
+	return value >= -bound && value <= bound;
+}
+
+/* Multiplies by 10^exponent, unless the result would be too large an operand. */
+static bool
+scale_up(int128 *value, int exponent)
+{
+	while (exponent > 0 && *value != 0)
+	{
+		int step = Min(exponent, GV_MAX_POWER_OF_TEN);
+
+		if (!within(*value, MAX_OPERAND / gv_powers_of_ten[step]))
+			return false;
+		*value *= gv_powers_of_ten[step];
+		exponent -= step;
+	}
+	return within(*value, MAX_OPERAND);
+}
+
+/* Adds one unpromoted sum to another, if the result fits. */
+static bool
+try_add(GvNumericSum *state, GvNumericSum other)
+{
+	int scale = Max(state->scale, other.scale);
+	int128 sum = state->sum;
+
+	if (!scale_up(&sum, scale - state->scale) || !scale_up(&other.sum, scale - other.scale))
+		return false;
+	*state = (GvNumericSum){sum + other.sum, state->count + other.count, scale};
+	return true;
+}
+
+static Datum
+serialize(GvAccumulator *acc, const GvNumericSum *state)
+{
+	if (state->scale == PROMOTED)
+		return gv_call_support(acc, numeric_avg_serialize, server_state(state), (Datum) 0);
+
+	GvSerial serial = gv_serial_begin();
+
+	gv_serial_int64(&serial, state->count);
+	gv_serial_number(&serial, state->sum, state->scale);
+	gv_serial_int32(&serial, state->scale);
+
+	/* How many inputs had that scale.  Only a window's inverse transition asks. */
+	gv_serial_int64(&serial, state->count);
+
+	/* How many were NaN, Infinity and -Infinity. */
+	gv_serial_int64(&serial, 0);
+	gv_serial_int64(&serial, 0);
+	gv_serial_int64(&serial, 0);
+	return gv_serial_end(&serial);
+}
+
+/* Adds a serialized state to one of the server's, which may be a null pointer. */
+static Datum
+combine(GvAccumulator *acc, Datum state, Datum serialized)
+{
+	Datum other = gv_call_support(acc, numeric_avg_deserialize, serialized, (Datum) 0);
+
+	return gv_call_support(acc, numeric_avg_combine, state, other);
+}
+
+/* Leaves litter in the current memory context. */
+static void
+promote(GvAccumulator *acc, GvNumericSum *state)
+{
+	if (state->scale == PROMOTED)
+		return;
+
+	state->sum = combine(acc, (Datum) 0, serialize(acc, state));
+	state->scale = PROMOTED;
+
+	/* The sum may now grow beyond what a numeric holds, which only the final step reports. */
+	acc->may_fail = true;
+}
+
+static pg_noinline GvNumericSum
+add_slowly(GvAccumulator *acc, GvNumericSum state, Datum value, int scale)
+{
+	if (scale != GV_DECIMAL_BOXED && state.scale != PROMOTED &&
+		try_add(&state, (GvNumericSum){DatumGetInt64(value), 1, scale}))
+		return state;
+
+	MemoryContext caller_memory = MemoryContextSwitchTo(gv_row_memory(acc));
+
+	if (scale != GV_DECIMAL_BOXED)
+		value = gv_decimal_to_numeric(DatumGetInt64(value), scale);
+	promote(acc, &state);
+	state.sum = gv_call_support(acc, numeric_avg_accum, server_state(&state), value);
+
+	MemoryContextSwitchTo(caller_memory);
+	gv_reset_row_memory(acc);
+	CHECK_FOR_INTERRUPTS();
+	return state;
+}
+
+/* For a column of one scale, which after its first row is nearly always the group's. */
+static inline void
+add_uniform(GvAccumulator *acc, void *pointer, const GvColumn *args, int row)
+{
+	GvNumericSum *state = pointer;
+
+	if (likely(state->scale == args->scale))
+	{
+		state->sum += DatumGetInt64(args->values[row]);
+		state->count++;
+	}
+	else
+		*state = add_slowly(acc, *state, args->values[row], args->scale);
+}
+
+/* For mixed scales: a multiplication on every row is cheaper than guessing which need it. */
+static inline void
+add_mixed(GvAccumulator *acc, void *pointer, const GvColumn *args, int row)
+{
+	GvNumericSum *state = pointer;
+
+	/* Negative, and so huge, for a promoted state or a boxed value. */
+	uint64 exponent = state->scale - args->scales[row];
+
+	if (likely(exponent <= GV_MAX_POWER_OF_TEN && within(state->sum, MAX_OPERAND)))
+	{
+		state->sum += (int128) DatumGetInt64(args->values[row]) * gv_powers_of_ten[exponent];
+		state->count++;
+	}
+	else
+		*state = add_slowly(acc, *state, args->values[row], args->scales[row]);
+}
+
+static void
+avg_numeric(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	if (args[0]->scale == GV_DECIMAL_MIXED)
+		gv_fold(acc, args, rows, 1, sizeof(GvNumericSum), add_mixed);
+	else
+		gv_fold(acc, args, rows, 1, sizeof(GvNumericSum), add_uniform);
+}
+
+static inline bool
+is_empty(const GvNumericSum *state)
+{
+	return state->count == 0 && state->scale != PROMOTED;
+}
+
+/* A state travels as its own bytes, or serialized if promoted, which is always longer. */
+static NullableDatum
+flatten_sum(GvAccumulator *acc, void *pointer)
+{
+	const GvNumericSum *state = pointer;
+
+	if (is_empty(state))
+		return GV_NULL_RESULT;
+	if (state->scale == PROMOTED)
+		return gv_result(serialize(acc, state));
+
+	bytea *flat = palloc(VARHDRSZ + sizeof(GvNumericSum));
+
+	SET_VARSIZE(flat, VARHDRSZ + sizeof(GvNumericSum));
+	memcpy(VARDATA(flat), state, sizeof(GvNumericSum));
+	return gv_result(PointerGetDatum(flat));
+}
+
+static void
+merge_one(GvAccumulator *acc, GvNumericSum *state, Datum flat)
+{
+	if (VARSIZE_ANY_EXHDR(DatumGetPointer(flat)) == sizeof(GvNumericSum))
+	{
+		GvNumericSum other;
+
+		memcpy(&other, VARDATA_ANY(DatumGetPointer(flat)), sizeof(other));
+		if (state->scale != PROMOTED && try_add(state, other))
+			return;
+		flat = serialize(acc, &other);
+	}
+	promote(acc, state);
+	state->sum = combine(acc, server_state(state), flat);
+}
+
+static void
+merge_sums(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	MemoryContext caller_memory = MemoryContextSwitchTo(gv_row_memory(acc));
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		merge_one(acc, gv_state_of(acc, row), args[0]->values[row]);
+		gv_reset_row_memory(acc);
+	}
+	MemoryContextSwitchTo(caller_memory);
+}
+
+static NullableDatum
+serialized_sum(GvAccumulator *acc, void *state)
+{
+	return is_empty(state) ? GV_NULL_RESULT : gv_result(serialize(acc, state));
+}
+
+static NullableDatum
+total(GvAccumulator *acc, void *pointer)
+{
+	const GvNumericSum *state = pointer;
+
+	if (is_empty(state))
+		return GV_NULL_RESULT;
+	if (state->scale == PROMOTED)
+		return gv_result(gv_call_support(acc, numeric_sum, server_state(state), (Datum) 0));
+	return gv_result(gv_decimal_to_numeric(state->sum, state->scale));
+}
+
+static NullableDatum
+average(GvAccumulator *acc, void *pointer)
+{
+	const GvNumericSum *state = pointer;
+
+	if (is_empty(state))
+		return GV_NULL_RESULT;
+	if (state->scale == PROMOTED)
+		return gv_result(gv_call_support(acc, numeric_avg, server_state(state), (Datum) 0));
+	return gv_result(gv_numeric_average(state->sum, state->scale, state->count));
+}
+
+/* Not order_free: under DISTINCT, the display scale depends on which of 1.0 and 1.00 came
+ * first. */
+const GvKernel gv_avg_numeric = {
+	.size = sizeof(GvNumericSum),
+	.decimal_args = true,
+	.update = avg_numeric,
+	.merge = merge_sums,
+	.flatten = flatten_sum,
+	.transition_value = serialized_sum,
+	.deserialize = numeric_avg_deserialize,
+	.shortcuts = {{F_NUMERIC_SUM, total}, {F_NUMERIC_AVG, average}},
+};

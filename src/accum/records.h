@@ -1,0 +1,72 @@
+/*
+ * records.h
+ *		The inside of GvStates, shared by states.c, which fills the records, and
+ *		results.c, which reads them.
+ */
+#ifndef GV_RECORDS_H
+#define GV_RECORDS_H
+
+#include "accum/accumulator.h"
+#include "memory/array.h"
+
+#define GV_GROUPS_PER_WORD 64
+#define GV_NO_BITMAP (-1)
+
+/* One transition state. */
+typedef struct GvTransition
+{
+	GvAccumulator acc;
+	int strict_args; /* rows with a NULL in so many leading arguments are dropped */
+
+	/* For a state that is a bare Datum and is NULL until its first row: */
+	int bitmap;		/* its word in an element of "filled", or GV_NO_BITMAP */
+	uint32 nfilled; /* how many of its bits are set */
+} GvTransition;
+
+/* How one aggregate's result is made. */
+typedef struct GvOutput
+{
+	GvTransition *transition;
+	AggStatePerAgg peragg;
+	GvResult shortcut; /* or NULL */
+	bool verbatim;	   /* the result is the Datum in the record */
+} GvOutput;
+
+struct GvStates
+{
+	GvWorkspace workspace;
+	int ntransitions;
+	GvTransition *transitions; /* by transno */
+	int noutputs;
+	GvOutput *outputs; /* by aggno */
+
+	uint32 ngroups;
+	GvArray records;
+	Datum *initial_record;
+	GvArray filled; /* for each GV_GROUPS_PER_WORD groups, a word of each bitmap */
+
+	int capacity;
+	const uint32 *ids; /* of the located rows */
+	uint16 *selection; /* scratch for dropping NULLs */
+
+	/* The last measurement of the aggregate context's children. */
+	Size child_bytes;
+	uint32 groups_when_measured;
+	uint64 rows_since_measured;
+};
+
+extern GvOutput gv_output_for(GvStates *states, AggStatePerAgg peragg);
+
+static inline uint64 *
+gv_filled_word(const GvArray *filled, int bitmap, uint32 group)
+{
+	return (uint64 *) gv_array_at(filled, group / GV_GROUPS_PER_WORD) + bitmap;
+}
+
+static inline uint64
+gv_filled_bit(uint32 group)
+{
+	return UINT64CONST(1) << (group % GV_GROUPS_PER_WORD);
+}
+
+#endif /* GV_RECORDS_H */

@@ -1,0 +1,313 @@
+/*
+ * results.c
+ *		From states to final values, partial states, and exported columns.
+ *
+ * The general way to a result is the server's: obtain the transition value, then
+ * call the final or the serialization function.  That serves any final function
+ * a user puts on a builtin state.  Two quicker ways cover the common aggregates:
+ * a state that is its own result, and a kernel's shortcut for a final function
+ * that it knows.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "miscadmin.h"
+#include "utils/expandeddatum.h"
+
+#include "accum/records.h"
+#include "accum/registry.h"
+#include "accum/support.h"
+
+GvOutput
+gv_output_for(GvStates *states, AggStatePerAgg peragg)
+{
+	GvTransition *transition = &states->transitions[peragg->transno];
+	const GvKernel *kernel = transition->acc.kernel;
+	GvOutput output = {.transition = transition, .peragg = peragg};
+
+	/* A plan that skips the final step has no final function here. */
+	if (!OidIsValid(peragg->finalfn_oid))
+	{
+		output.verbatim = kernel->transition_value == NULL;
+		return output;
+	}
+	for (int i = 0; i < lengthof(kernel->shortcuts); i++)
+	{
+		if (kernel->shortcuts[i].finalfn == peragg->finalfn_oid)
+			output.shortcut = kernel->shortcuts[i].result;
+	}
+	return output;
+}
+
+static inline void *
+state_of_group(const GvStates *states, const GvTransition *transition, uint32 group)
+{
+	Assert(group < states->ngroups);
+	return gv_array_at(&states->records, group) + transition->acc.offset;
+}
+
+static inline bool
+some_are_null(const GvStates *states, const GvTransition *transition)
+{
+	return transition->bitmap != GV_NO_BITMAP && transition->nfilled < states->ngroups;
+}
+
+/* Reads a state that is a bare Datum. */
+static inline NullableDatum
+datum_state(const GvStates *states, const GvTransition *transition, uint32 group)
+{
+	if (some_are_null(states, transition) &&
+		!(*gv_filled_word(&states->filled, transition->bitmap, group) & gv_filled_bit(group)))
+		return GV_NULL_RESULT;
+	return gv_result(*(Datum *) state_of_group(states, transition, group));
+}
+
+/* Several readers may share a state or a result, so none may change it. */
+static inline NullableDatum
+read_only(NullableDatum datum, int16 typlen)
+{
+	datum.value = MakeExpandedObjectReadOnly(datum.value, datum.isnull, typlen);
+	return datum;
+}
+
+static NullableDatum
+invoke(FunctionCallInfo fcinfo)
+{
+	Datum value = FunctionCallInvoke(fcinfo);
+
+	return (NullableDatum){.value = value, .isnull = fcinfo->isnull};
+}
+
+static NullableDatum
+call_finalfn(GvAccumulator *acc, AggStatePerAgg peragg, NullableDatum state)
+{
+	LOCAL_FCINFO(fcinfo, FUNC_MAX_ARGS);
+	AggState *aggstate = acc->workspace->aggstate;
+
+	/* Extra arguments, there to resolve polymorphic types, are always NULL. */
+	if (peragg->finalfn.fn_strict && (state.isnull || peragg->numFinalArgs > 1))
+		return GV_NULL_RESULT;
+
+	InitFunctionCallInfoData(*fcinfo, &peragg->finalfn, peragg->numFinalArgs,
+							 acc->pertrans->aggCollation, (Node *) aggstate, NULL);
+	fcinfo->args[0] = state;
+	for (int arg = 1; arg < peragg->numFinalArgs; arg++)
+		fcinfo->args[arg] = GV_NULL_RESULT;
+
+	gv_enter_aggregate(acc);
+	aggstate->curperagg = peragg;
+
+	NullableDatum result = invoke(fcinfo);
+
+	aggstate->curperagg = NULL;
+	return read_only(result, peragg->resulttypeLen);
+}
+
+static NullableDatum
+call_serialfn(GvAccumulator *acc, AggStatePerAgg peragg, NullableDatum state)
+{
+	FunctionCallInfo fcinfo = acc->pertrans->serialfn_fcinfo;
+
+	if (acc->pertrans->serialfn.fn_strict && state.isnull)
+		return GV_NULL_RESULT;
+
+	fcinfo->args[0] = state;
+	fcinfo->isnull = false;
+	gv_enter_aggregate(acc);
+	return read_only(invoke(fcinfo), peragg->resulttypeLen);
+}
+
+static NullableDatum
+general_result(GvStates *states, const GvOutput *output, uint32 group)
+{
+	GvTransition *transition = output->transition;
+	GvAccumulator *acc = &transition->acc;
+	const GvKernel *kernel = acc->kernel;
+	bool wants_serialized = OidIsValid(acc->pertrans->serialfn_oid);
+	NullableDatum state;
+
+	CHECK_FOR_INTERRUPTS();
+	if (kernel->transition_value != NULL)
+		state = kernel->transition_value(acc, state_of_group(states, transition, group));
+	else
+		state = datum_state(states, transition, group);
+
+	if (kernel->deserialize != NULL)
+	{
+		if (wants_serialized)
+			return state;
+		if (!state.isnull)
+			state.value = gv_call_support(acc, kernel->deserialize, state.value, (Datum) 0);
+	}
+
+	state = read_only(state, acc->pertrans->transtypeLen);
+	if (wants_serialized)
+		return call_serialfn(acc, output->peragg, state);
+	if (OidIsValid(output->peragg->finalfn_oid))
+		return call_finalfn(acc, output->peragg, state);
+	return state;
+}
+
+static inline NullableDatum
+result_of(GvStates *states, const GvOutput *output, uint32 group)
+{
+	GvTransition *transition = output->transition;
+
+	if (output->verbatim)
+		return datum_state(states, transition, group);
+	if (output->shortcut != NULL)
+		return output->shortcut(&transition->acc, state_of_group(states, transition, group));
+	return general_result(states, output, group);
+}
+
+void
+gv_states_finalize(GvStates *states, uint32 group, Datum *values, bool *nulls)
+{
+	for (int aggno = 0; aggno < states->noutputs; aggno++)
+	{
+		NullableDatum result = result_of(states, &states->outputs[aggno], group);
+
+		values[aggno] = result.value;
+		nulls[aggno] = result.isnull;
+	}
+}
+
+static bool
+output_cannot_fail(const GvOutput *output)
+{
+	const GvAccumulator *acc = &output->transition->acc;
+	bool is_kernel = acc->kernel != &gv_generic_accumulator;
+
+	if (acc->may_fail)
+		return false;
+	if (!OidIsValid(output->peragg->finalfn_oid))
+		return is_kernel || !OidIsValid(acc->pertrans->serialfn_oid);
+
+	/* The builtin final functions of the kernels' states raise no errors. */
+	return is_kernel && output->peragg->aggref->aggfnoid < FirstGenbkiObjectId;
+}
+
+bool
+gv_states_cannot_fail(const GvStates *states)
+{
+	for (int aggno = 0; aggno < states->noutputs; aggno++)
+	{
+		if (!output_cannot_fail(&states->outputs[aggno]))
+			return false;
+	}
+	return true;
+}
+
+static inline void
+store(GvColumn *column, int row, NullableDatum datum)
+{
+	column->values[row] = datum.value;
+	column->nulls[row] = datum.isnull;
+	column->has_nulls |= datum.isnull;
+}
+
+static void
+read_datum_states(const GvStates *states, const GvTransition *transition, uint32 first,
+				  GvRows rows, GvColumn *column)
+{
+	const GvArray records = states->records;
+	Size offset = transition->acc.offset;
+	Datum *values = column->values;
+
+	column->has_nulls = false;
+	if (some_are_null(states, transition))
+	{
+		for (int i = 0; i < rows.count; i++)
+			store(column, rows.index[i],
+				  datum_state(states, transition, first + rows.index[i]));
+		return;
+	}
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		values[row] = *(Datum *) (gv_array_at(&records, first + row) + offset);
+	}
+}
+
+void
+gv_states_finalize_column(GvStates *states, int aggno, uint32 first, GvRows rows,
+						  GvColumn *result, GvArena *arena)
+{
+	const GvOutput *output = &states->outputs[aggno];
+
+	if (output->verbatim)
+	{
+		read_datum_states(states, output->transition, first, rows, result);
+		return;
+	}
+
+	result->has_nulls = false;
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		NullableDatum datum = result_of(states, output, first + row);
+
+		if (!datum.isnull && !output->peragg->resulttypeByVal)
+			datum.value = gv_arena_copy(arena, datum.value, output->peragg->resulttypeLen);
+		store(result, row, datum);
+	}
+}
+
+/* Each state is exported as one column, in which NULL means that there is nothing to merge. */
+static GvColumnType
+export_type(const GvKernel *kernel)
+{
+	if (kernel->flatten != NULL)
+		return (GvColumnType){.typlen = -1};
+	return (GvColumnType){.typlen = kernel->size, .byval = kernel->transition_value == NULL};
+}
+
+int
+gv_states_export_types(const GvStates *states, GvColumnType **types)
+{
+	*types = palloc(states->ntransitions * sizeof(GvColumnType));
+	for (int transno = 0; transno < states->ntransitions; transno++)
+		(*types)[transno] = export_type(states->transitions[transno].acc.kernel);
+	return states->ntransitions;
+}
+
+static void
+export_by_reference(GvStates *states, GvTransition *transition, uint32 first, int count,
+					GvColumn *column, GvArena *arena)
+{
+	GvAccumulator *acc = &transition->acc;
+	GvResult flatten = acc->kernel->flatten;
+	int16 typlen = export_type(acc->kernel).typlen;
+	MemoryContext caller_memory = MemoryContextSwitchTo(gv_row_memory(acc));
+
+	column->has_nulls = false;
+	for (int row = 0; row < count; row++)
+	{
+		void *state = state_of_group(states, transition, first + row);
+		NullableDatum datum = flatten ? flatten(acc, state) : gv_result(PointerGetDatum(state));
+
+		if (!datum.isnull)
+			datum.value = gv_arena_copy(arena, datum.value, typlen);
+		store(column, row, datum);
+		gv_reset_row_memory(acc);
+	}
+	MemoryContextSwitchTo(caller_memory);
+}
+
+void
+gv_states_export(GvStates *states, uint32 first, int count, GvColumn *const *columns,
+				 GvArena *arena)
+{
+	for (int transno = 0; transno < states->ntransitions; transno++)
+	{
+		GvTransition *transition = &states->transitions[transno];
+
+		if (export_type(transition->acc.kernel).byval)
+			read_datum_states(states, transition, first, gv_rows_first(count),
+							  columns[transno]);
+		else
+			export_by_reference(states, transition, first, count, columns[transno], arena);
+	}
+}

@@ -1,0 +1,323 @@
+/*
+ * states.c
+ *		The records of all groups, and the way of a batch into them.
+ *
+ * A new record is a copy of one that holds each kernel's identity.  Most of the
+ * server's states start as NULL instead, and a flag for that would double an
+ * 8-byte state, so a bitmap beside the records tells which groups have had a
+ * row.  Once every group has, there is nothing to mark, and a batch that adds no
+ * group does not touch the bitmap.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "utils/memutils.h"
+
+#include "accum/records.h"
+#include "accum/registry.h"
+
+/* Records beyond this size are unlikely to stay in the second-level cache. */
+#define PREFETCH_ABOVE_BYTES (512 * 1024)
+
+/* A segment of the bitmaps has this many times fewer elements than one of the records. */
+#define BITMAP_SEGMENT_DIVISOR 16
+
+static void
+init_transition(GvStates *states, int transno, Size *width, int *nbitmaps)
+{
+	AggStatePerTrans pertrans = &states->workspace.aggstate->pertrans[transno];
+	const GvKernel *kernel = gv_choose_kernel(pertrans->aggref);
+	bool skips_nulls = kernel != &gv_generic_accumulator || pertrans->transfn.fn_strict;
+	bool needs_bitmap = kernel->transition_value == NULL && pertrans->initValueIsNull;
+
+	states->transitions[transno] = (GvTransition){
+		.acc = {.kernel = kernel,
+				.workspace = &states->workspace,
+				.pertrans = pertrans,
+				.offset = *width},
+		.strict_args = skips_nulls ? pertrans->numTransInputs : 0,
+		.bitmap = needs_bitmap ? (*nbitmaps)++ : GV_NO_BITMAP,
+	};
+	*width += kernel->size;
+}
+
+GvStates *
+gv_states_create(AggState *aggstate, GvArena *arena, int capacity)
+{
+	GvStates *states = palloc0(sizeof(GvStates));
+	Size width = 0;
+	int nbitmaps = 0;
+
+	states->workspace.aggstate = aggstate;
+	states->capacity = capacity;
+	if (aggstate->numtrans == 0)
+		return states;
+
+	states->ntransitions = aggstate->numtrans;
+	states->transitions = palloc(states->ntransitions * sizeof(GvTransition));
+	for (int transno = 0; transno < states->ntransitions; transno++)
+		init_transition(states, transno, &width, &nbitmaps);
+
+	states->noutputs = aggstate->numaggs;
+	states->outputs = palloc(states->noutputs * sizeof(GvOutput));
+	for (int aggno = 0; aggno < states->noutputs; aggno++)
+		states->outputs[aggno] = gv_output_for(states, &aggstate->peragg[aggno]);
+
+	states->initial_record = palloc0(width);
+	for (int transno = 0; transno < states->ntransitions; transno++)
+	{
+		const GvAccumulator *acc = &states->transitions[transno].acc;
+
+		states->initial_record[acc->offset / sizeof(Datum)] = acc->kernel->identity;
+	}
+
+	gv_array_init(&states->records, arena, width, capacity);
+	if (nbitmaps > 0)
+		gv_array_init(&states->filled, arena, nbitmaps * sizeof(uint64),
+					  Max(capacity / BITMAP_SEGMENT_DIVISOR, 1));
+	states->workspace.records = palloc(capacity * sizeof(char *));
+	states->selection = palloc(capacity * sizeof(uint16));
+	return states;
+}
+
+void
+gv_states_reset(GvStates *states)
+{
+	if (states->workspace.aggcontext != NULL)
+		ReScanExprContext(states->workspace.aggcontext);
+
+	for (int transno = 0; transno < states->ntransitions; transno++)
+	{
+		states->transitions[transno].nfilled = 0;
+		states->transitions[transno].acc.may_fail = false;
+	}
+	gv_array_reset(&states->records);
+	gv_array_reset(&states->filled);
+	states->workspace.only_record = NULL;
+	states->ngroups = 0;
+	states->child_bytes = 0;
+	states->groups_when_measured = 0;
+	states->rows_since_measured = 0;
+}
+
+void
+gv_states_destroy(GvStates *states)
+{
+	GvWorkspace *workspace = &states->workspace;
+
+	gv_states_reset(states);
+	if (workspace->aggcontext == NULL)
+		return;
+
+	if (workspace->aggstate->curaggcontext == workspace->aggcontext)
+		workspace->aggstate->curaggcontext = workspace->aggstate->aggcontexts[0];
+	FreeExprContext(workspace->aggcontext, true);
+	workspace->aggcontext = NULL;
+}
+
+static uint32
+words_for(uint32 ngroups)
+{
+	return ((uint64) ngroups + GV_GROUPS_PER_WORD - 1) / GV_GROUPS_PER_WORD;
+}
+
+Size
+gv_states_bytes_needed(const GvStates *states, uint32 ngroups)
+{
+	Size bytes = 0;
+
+	if (states->records.width > 0)
+		bytes += gv_array_bytes_needed(&states->records, ngroups);
+	if (states->filled.width > 0)
+		bytes += gv_array_bytes_needed(&states->filled, words_for(ngroups));
+	return bytes;
+}
+
+static void
+extend_records(GvStates *states, uint32 ngroups)
+{
+	gv_array_extend(&states->records, ngroups);
+
+	const GvArray records = states->records;
+	uint32 first = states->ngroups;
+
+	/* Word by word, since a memcpy of unknown length for each short record costs more. */
+	for (Size word = 0; word < records.width / sizeof(Datum); word++)
+	{
+		Datum initial = states->initial_record[word];
+
+		for (uint32 group = first; group < ngroups; group++)
+			((Datum *) gv_array_at(&records, group))[word] = initial;
+	}
+}
+
+static void
+extend_bitmaps(GvStates *states, uint32 ngroups)
+{
+	gv_array_extend(&states->filled, words_for(ngroups));
+	for (uint32 word = words_for(states->ngroups); word < words_for(ngroups); word++)
+		memset(gv_array_at(&states->filled, word), 0, states->filled.width);
+}
+
+void
+gv_states_extend(GvStates *states, uint32 ngroups)
+{
+	if (ngroups <= states->ngroups)
+		return;
+
+	if (states->records.width > 0)
+		extend_records(states, ngroups);
+	if (states->filled.width > 0)
+		extend_bitmaps(states, ngroups);
+	states->ngroups = ngroups;
+}
+
+/*
+ * Some aggregates make a child context for each group, and adding those up for
+ * every batch would take quadratic time.  So they are measured only after about
+ * as many rows as there are groups, and extrapolated in between.
+ */
+Size
+gv_states_outside_bytes(GvStates *states)
+{
+	if (states->workspace.aggcontext == NULL)
+		return 0;
+
+	MemoryContext memory = states->workspace.aggcontext->ecxt_per_tuple_memory;
+	Size own_bytes = MemoryContextMemAllocated(memory, false);
+
+	if (memory->firstchild == NULL || states->ngroups == 0)
+		return own_bytes;
+
+	if (states->rows_since_measured >= states->groups_when_measured / 2)
+	{
+		states->child_bytes = MemoryContextMemAllocated(memory, true) - own_bytes;
+		states->groups_when_measured = states->ngroups;
+		states->rows_since_measured = 0;
+	}
+
+	double growth = (double) states->ngroups / states->groups_when_measured;
+
+	return own_bytes + (Size) (states->child_bytes * growth);
+}
+
+/* Points every row at the one group, for this batch and all that follow. */
+static void
+locate_only_group(GvStates *states)
+{
+	GvWorkspace *workspace = &states->workspace;
+
+	if (workspace->only_record != NULL)
+		return;
+
+	workspace->only_record = gv_array_at(&states->records, 0);
+	for (int row = 0; row < states->capacity; row++)
+		workspace->records[row] = workspace->only_record;
+}
+
+static pg_attribute_always_inline void
+locate_rows(GvStates *states, const uint32 *ids, GvRows rows, bool one_segment, bool prefetch)
+{
+	const GvArray array = states->records;
+	char *first_segment = array.segments[0];
+	char **records = states->workspace.records;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		char *record = one_segment ? first_segment + (Size) ids[row] * array.width
+								   : gv_array_at(&array, ids[row]);
+
+		records[row] = record;
+		if (prefetch)
+		{
+			__builtin_prefetch(record, 1);
+			__builtin_prefetch(record + array.width - 1, 1);
+		}
+	}
+}
+
+void
+gv_states_locate(GvStates *states, const uint32 *ids, GvRows rows)
+{
+	if (states->ntransitions == 0 || rows.count == 0)
+		return;
+
+	states->ids = ids;
+	states->rows_since_measured += rows.count;
+	if (states->ngroups == 1)
+	{
+		locate_only_group(states);
+		return;
+	}
+
+	states->workspace.only_record = NULL;
+	if (states->records.nsegments == 1)
+		locate_rows(states, ids, rows, true, false);
+	else if ((Size) states->ngroups * states->records.width <= PREFETCH_ABOVE_BYTES)
+		locate_rows(states, ids, rows, false, false);
+	else
+		locate_rows(states, ids, rows, false, true);
+}
+
+static void
+mark_filled(GvStates *states, GvTransition *transition, GvRows rows)
+{
+	const GvArray filled = states->filled;
+	const uint32 *ids = states->ids;
+	int bitmap = transition->bitmap;
+	uint32 nfilled = transition->nfilled;
+
+	if (states->workspace.only_record != NULL)
+	{
+		*gv_filled_word(&filled, bitmap, 0) |= gv_filled_bit(0);
+		transition->nfilled = 1;
+		return;
+	}
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		uint32 group = ids[rows.index[i]];
+		uint64 *word = gv_filled_word(&filled, bitmap, group);
+
+		nfilled += (*word & gv_filled_bit(group)) == 0;
+		*word |= gv_filled_bit(group);
+	}
+	transition->nfilled = nfilled;
+}
+
+/* Runs an update or a merge on the rows that have no NULL in the first "nstrict" columns. */
+static void
+advance(GvStates *states, GvTransition *transition, GvAdvance method,
+		const GvColumn *const *args, int nstrict, GvRows rows)
+{
+	for (int arg = 0; arg < nstrict && rows.count > 0; arg++)
+		rows = gv_rows_not_null(rows, args[arg], states->selection);
+	if (rows.count == 0)
+		return;
+
+	if (transition->bitmap != GV_NO_BITMAP && transition->nfilled < states->ngroups)
+		mark_filled(states, transition, rows);
+	method(&transition->acc, args, rows);
+}
+
+void
+gv_states_update(GvStates *states, int transno, const GvColumn *const *args, GvRows rows)
+{
+	GvTransition *transition = &states->transitions[transno];
+
+	advance(states, transition, transition->acc.kernel->update, args, transition->strict_args,
+			rows);
+}
+
+void
+gv_states_merge(GvStates *states, const GvColumn *const *columns, GvRows rows)
+{
+	for (int transno = 0; transno < states->ntransitions; transno++)
+	{
+		GvTransition *transition = &states->transitions[transno];
+
+		Assert(transition->acc.kernel->merge != NULL);
+		advance(states, transition, transition->acc.kernel->merge, &columns[transno], 1, rows);
+	}
+}

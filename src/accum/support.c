@@ -1,0 +1,151 @@
+/*
+ * support.c
+ *		Transition values in the server's formats, and calls to its functions.
+ *
+ * The structs behind the server's "internal" states are private, so a kernel
+ * never builds one.  It writes the serialized form, which is what a partial
+ * aggregate must emit anyway, and lets the server's deserialization function
+ * make a real state where one is needed.
+ */
+#include "postgres.h"
+
+#include "port/pg_bswap.h"
+#include "utils/fmgrprotos.h"
+#include "utils/numeric.h"
+
+#include "accum/support.h"
+#include "base/compat.h"
+#include "batch/decimal.h"
+
+/* A serialized number has digits in base 10000; an int128 spans at most 11 of them. */
+#define DIGIT_BASE 10000
+#define DECIMALS_PER_DIGIT 4
+#define MAX_DIGITS 11
+#define SIGN_POSITIVE 0x0000
+#define SIGN_NEGATIVE 0x4000
+
+/* The longest state that we write, with two numbers or one and five counters, is under 90. */
+#define MAX_SERIAL_BYTES 128
+
+StaticAssertDecl(offsetof(GvWordArray, words) == ARR_OVERHEAD_NONULLS(1),
+				 "GvWordArray must have the layout of a one-dimensional array");
+
+Datum
+gv_word_array(GvWordArray *array, Oid element_type, const void *words, Size size)
+{
+	Assert(size <= sizeof(array->words));
+
+	array->header = (ArrayType){.ndim = 1, .elemtype = element_type};
+	SET_VARSIZE(array, offsetof(GvWordArray, words) + size);
+	array->length = size / sizeof(Datum);
+	array->lower_bound = 1;
+	memcpy(array->words, words, size);
+	return PointerGetDatum(array);
+}
+
+MemoryContext
+gv_enter_aggregate(GvAccumulator *acc)
+{
+	GvWorkspace *workspace = acc->workspace;
+	AggState *aggstate = workspace->aggstate;
+
+	if (workspace->aggcontext == NULL)
+		workspace->aggcontext = CreateWorkExprContext(aggstate->ss.ps.state);
+	aggstate->curaggcontext = workspace->aggcontext;
+	return workspace->aggcontext->ecxt_per_tuple_memory;
+}
+
+Datum
+gv_call_support(GvAccumulator *acc, PGFunction function, Datum state, Datum arg)
+{
+	LOCAL_FCINFO(fcinfo, 2);
+
+	gv_enter_aggregate(acc);
+	InitFunctionCallInfoData(*fcinfo, NULL, 2, InvalidOid, (Node *) acc->workspace->aggstate,
+							 NULL);
+	fcinfo->args[0] = (NullableDatum){.value = state, .isnull = state == (Datum) 0};
+	fcinfo->args[1] = gv_result(arg);
+
+	Datum result = function(fcinfo);
+
+	if (fcinfo->isnull)
+		elog(ERROR, "aggregate support function returned NULL");
+	return result;
+}
+
+GvSerial
+gv_serial_begin(void)
+{
+	bytea *result = palloc(MAX_SERIAL_BYTES);
+
+	return (GvSerial){.result = result, .next = (char *) result + VARHDRSZ};
+}
+
+static inline void
+append(GvSerial *serial, const void *bytes, Size size)
+{
+	Assert(serial->next + size <= (char *) serial->result + MAX_SERIAL_BYTES);
+
+	memcpy(serial->next, bytes, size);
+	serial->next += size;
+}
+
+void
+gv_serial_int32(GvSerial *serial, int32 value)
+{
+	append(serial, &(uint32){pg_hton32(value)}, sizeof(uint32));
+}
+
+void
+gv_serial_int64(GvSerial *serial, int64 value)
+{
+	append(serial, &(uint64){pg_hton64(value)}, sizeof(uint64));
+}
+
+void
+gv_serial_number(GvSerial *serial, int128 value, int scale)
+{
+	uint128 rest = value < 0 ? -(uint128) value : (uint128) value;
+	uint16 digits[MAX_DIGITS]; /* least significant first */
+	int ndigits = 0;
+	int odd_decimals = scale % DECIMALS_PER_DIGIT;
+
+	/* Digits are aligned on the decimal point, so the last may be only partly used. */
+	if (odd_decimals != 0)
+	{
+		int divisor = gv_powers_of_ten[odd_decimals];
+
+		digits[ndigits++] = rest % divisor * (DIGIT_BASE / divisor);
+		rest /= divisor;
+	}
+	for (; rest != 0; rest /= DIGIT_BASE)
+		digits[ndigits++] = rest % DIGIT_BASE;
+
+	int fraction_digits = (scale + DECIMALS_PER_DIGIT - 1) / DECIMALS_PER_DIGIT;
+	int weight = value == 0 ? 0 : ndigits - fraction_digits - 1;
+	int last = 0;
+
+	while (last < ndigits && digits[last] == 0)
+		last++;
+
+	gv_serial_int32(serial, ndigits - last);
+	gv_serial_int32(serial, weight);
+	gv_serial_int32(serial, value < 0 ? SIGN_NEGATIVE : SIGN_POSITIVE);
+	gv_serial_int32(serial, scale);
+	for (int i = ndigits - 1; i >= last; i--)
+		append(serial, &(uint16){pg_hton16(digits[i])}, sizeof(uint16));
+}
+
+Datum
+gv_serial_end(GvSerial *serial)
+{
+	SET_VARSIZE(serial->result, serial->next - (char *) serial->result);
+	return PointerGetDatum(serial->result);
+}
+
+Datum
+gv_numeric_average(int128 sum, int scale, int64 count)
+{
+	return DirectFunctionCall2(numeric_div, gv_decimal_to_numeric(sum, scale),
+							   gv_decimal_to_numeric(count, 0));
+}
