@@ -31,4 +31,17 @@ extern void gv_decimal_decode(const GvColumn *numerics, GvRows rows, GvColumn *r
 /* The numeric value / 10^scale, with that display scale, in the current memory context. */
 extern Datum gv_decimal_to_numeric(int128 value, int scale);
 
+/* The same, in an arena. */
+extern Datum gv_decimal_to_arena(int128 value, int scale, GvArena *arena);
+
+/* Converts one numeric to a decimal's value, and returns its scale. */
+extern int gv_decimal_from_numeric(Datum numeric, Datum *value);
+
+/* Sets column->scale, given column->scales for the selected rows. */
+extern void gv_decimal_settle(GvColumn *column, GvRows rows);
+
+/* Every power of ten that an int64 holds. */
+#define GV_MAX_POWER_OF_TEN 18
+extern const int64 gv_powers_of_ten[GV_MAX_POWER_OF_TEN + 1];
+
 #endif /* GV_DECIMAL_H */

@@ -1,0 +1,347 @@
+/*
+ * decimal.c
+ *		Conversion between numeric and scaled integers.
+ *
+ * The server keeps numeric's layout private, but it is the on-disk format, so
+ * pg_upgrade pins it.  After the varlena header come a 16-bit word of flags, in
+ * the long format a 16-bit weight, and then digits in base 10000, the most
+ * significant first.  The first digit counts 10000^weight.  No digit at either
+ * end is zero, and no decimal place beyond the display scale is other than zero.
+ */
+#include "postgres.h"
+
+#include "common/int.h"
+
+#include "base/compat.h"
+#include "batch/decimal.h"
+
+#define BASE 10000
+#define PLACES_PER_DIGIT 4
+
+/* The top two bits of the flags give the format. */
+#define FORMAT_MASK 0xC000
+#define FORMAT_SHORT 0x8000
+#define FORMAT_LONG_NEGATIVE 0x4000
+
+#define SHORT_NEGATIVE 0x2000
+#define SHORT_SCALE_SHIFT 7
+#define SHORT_MAX_SCALE 63
+#define SHORT_WEIGHT_SIGN 0x0040
+#define SHORT_WEIGHT_MASK 0x007F
+
+/* 39 decimal places, which may straddle a digit at each end. */
+#define INT128_DIGITS 11
+#define MAX_NUMERIC_BYTES (VARHDRSZ + (2 + INT128_DIGITS) * sizeof(uint16))
+
+/* The fast path takes the digits that one word holds. */
+#define WORD_DIGITS 4
+#define EVEN_DIGITS UINT64CONST(0x0000FFFF0000FFFF)
+
+/* Four digits have 16 places: all but one can go, and two more fit an int64. */
+#define MIN_EXPONENT (-15)
+#define MAX_EXPONENT 2
+
+const int64 gv_powers_of_ten[GV_MAX_POWER_OF_TEN + 1] = {
+	INT64CONST(1),
+	INT64CONST(10),
+	INT64CONST(100),
+	INT64CONST(1000),
+	INT64CONST(10000),
+	INT64CONST(100000),
+	INT64CONST(1000000),
+	INT64CONST(10000000),
+	INT64CONST(100000000),
+	INT64CONST(1000000000),
+	INT64CONST(10000000000),
+	INT64CONST(100000000000),
+	INT64CONST(1000000000000),
+	INT64CONST(10000000000000),
+	INT64CONST(100000000000000),
+	INT64CONST(1000000000000000),
+	INT64CONST(10000000000000000),
+	INT64CONST(100000000000000000),
+	INT64CONST(1000000000000000000),
+};
+
+/*
+ * x * 10^e is (x >> shift) * factor, for each e from MIN_EXPONENT up.  Dividing
+ * a multiple of 10^k needs no division: shift out 2^k, and multiply by the
+ * inverse of 5^k modulo 2^64.
+ */
+static const struct
+{
+	uint64 factor;
+	uint64 shift;
+} scalings[MAX_EXPONENT - MIN_EXPONENT + 1] = {
+	{UINT64CONST(0x7738164770402145), 15},
+	{UINT64CONST(0x54186F653140A659), 14},
+	{UINT64CONST(0xA47A2CF9F6433FBD), 13},
+	{UINT64CONST(0x3662E0E1CF503EB1), 12},
+	{UINT64CONST(0x0FEE64690C913975), 11},
+	{UINT64CONST(0x4FA7F60D3ED61F49), 10},
+	{UINT64CONST(0x8E47CE423A2E9C6D), 9},
+	{UINT64CONST(0xC767074B22E90E21), 8},
+	{UINT64CONST(0xE5032477AE8D46A5), 7},
+	{UINT64CONST(0x790FB65668C26139), 6},
+	{UINT64CONST(0x5D4E8FB00BCBE61D), 5},
+	{UINT64CONST(0xD288CE703AFB7E91), 4},
+	{UINT64CONST(0x1CAC083126E978D5), 3},
+	{UINT64CONST(0x8F5C28F5C28F5C29), 2},
+	{UINT64CONST(0xCCCCCCCCCCCCCCCD), 1},
+	{1, 0},
+	{10, 0},
+	{100, 0},
+};
+
+/* Keeps the first n digits of a word, in either byte order. */
+static const uint16 digit_masks[WORD_DIGITS + 1][WORD_DIGITS] = {
+	{0, 0, 0, 0},
+	{0xFFFF, 0, 0, 0},
+	{0xFFFF, 0xFFFF, 0, 0},
+	{0xFFFF, 0xFFFF, 0xFFFF, 0},
+	{0xFFFF, 0xFFFF, 0xFFFF, 0xFFFF},
+};
+
+static inline uint16
+load_uint16(const char *pointer)
+{
+	uint16 result;
+
+	memcpy(&result, pointer, sizeof(result));
+	return result;
+}
+
+static inline int
+short_scale(uint32 flags)
+{
+	return (flags >> SHORT_SCALE_SHIFT) & SHORT_MAX_SCALE;
+}
+
+static inline int
+short_weight(uint32 flags)
+{
+	return (int) ((flags & SHORT_WEIGHT_MASK) ^ SHORT_WEIGHT_SIGN) - SHORT_WEIGHT_SIGN;
+}
+
+/* Reads up to four digits as one number, as though zeroes followed them. */
+static inline uint64
+load_digits(const char *digits, int ndigits)
+{
+	uint64 word;
+	uint64 mask;
+
+	memcpy(&word, digits, sizeof(word));
+	memcpy(&mask, digit_masks[ndigits], sizeof(mask));
+	word &= mask;
+
+#ifdef WORDS_BIGENDIAN
+	uint64 pairs = ((word >> 16) & EVEN_DIGITS) * BASE + (word & EVEN_DIGITS);
+
+	return (pairs >> 32) * (BASE * BASE) + (uint32) pairs;
+#else
+	uint64 pairs = (word & EVEN_DIGITS) * BASE + ((word >> 16) & EVEN_DIGITS);
+
+	return (uint64) (uint32) pairs * (BASE * BASE) + (pairs >> 32);
+#endif
+}
+
+/*
+ * Unlike the fast path this reads nothing past the value's end.  The long format
+ * is only used for what is far too large, or has far too many places, to fit.
+ */
+int
+gv_decimal_from_numeric(Datum numeric, Datum *value)
+{
+	const char *pointer = DatumGetPointer(numeric);
+
+	*value = numeric;
+	if (VARATT_IS_EXTERNAL(pointer) || VARATT_IS_COMPRESSED(pointer))
+		return GV_DECIMAL_BOXED;
+
+	const char *data = VARDATA_ANY(pointer);
+	int ndigits = VARSIZE_ANY_EXHDR(pointer) / sizeof(uint16) - 1;
+	uint16 flags = load_uint16(data);
+	int scale = short_scale(flags);
+
+	if ((flags & FORMAT_MASK) != FORMAT_SHORT || scale > GV_DECIMAL_MAX_SCALE)
+		return GV_DECIMAL_BOXED;
+
+	/* "places" is how many decimal places the result still lacks. */
+	int places = (short_weight(flags) + 1) * PLACES_PER_DIGIT + scale;
+	int64 result = 0;
+
+	if (ndigits > 0 && places > GV_MAX_POWER_OF_TEN + PLACES_PER_DIGIT)
+		return GV_DECIMAL_BOXED;
+	for (int i = 1; i <= ndigits && places > 0; i++)
+	{
+		int digit = load_uint16(data + i * sizeof(uint16));
+		int taken = Min(places, PLACES_PER_DIGIT);
+
+		if (taken < PLACES_PER_DIGIT)
+			digit /= (int) gv_powers_of_ten[PLACES_PER_DIGIT - taken];
+		if (pg_mul_s64_overflow(result, gv_powers_of_ten[taken], &result) ||
+			pg_add_s64_overflow(result, digit, &result))
+			return GV_DECIMAL_BOXED;
+		places -= taken;
+	}
+	if (result != 0 && pg_mul_s64_overflow(result, gv_powers_of_ten[places], &result))
+		return GV_DECIMAL_BOXED;
+
+	*value = Int64GetDatum((flags & SHORT_NEGATIVE) ? -result : result);
+	return scale;
+}
+
+/*
+ * The usual value has a one-byte header, the short format and at most four
+ * digits.  It takes no branch that depends on its length, weight or sign.
+ */
+static pg_attribute_always_inline int
+decode_padded(Datum numeric, Datum *value)
+{
+	const char *pointer = DatumGetPointer(numeric);
+	uint32 digit_bytes = VARSIZE_1B(pointer) - VARHDRSZ_SHORT - sizeof(uint16);
+	uint32 flags = load_uint16(pointer + VARHDRSZ_SHORT);
+	int scale = short_scale(flags);
+	int exponent = (short_weight(flags) + 1 - WORD_DIGITS) * PLACES_PER_DIGIT + scale;
+	uint32 scaling = exponent - MIN_EXPONENT;
+
+	if (unlikely(!VARATT_IS_1B(pointer) || digit_bytes > sizeof(uint64) ||
+				 (flags & FORMAT_MASK) != FORMAT_SHORT || scale > GV_DECIMAL_MAX_SCALE ||
+				 scaling >= lengthof(scalings)))
+		return gv_decimal_from_numeric(numeric, value);
+
+	uint64 digits =
+		load_digits(pointer + VARHDRSZ_SHORT + sizeof(uint16), digit_bytes / sizeof(uint16));
+	uint64 magnitude = (digits >> scalings[scaling].shift) * scalings[scaling].factor;
+	uint64 sign = -(uint64) ((flags & SHORT_NEGATIVE) != 0);
+
+	*value = UInt64GetDatum((magnitude ^ sign) - sign);
+	return scale;
+}
+
+/* Takes the OR and the AND of some scales, which are equal if all the scales are. */
+static inline int
+common_scale(int any_bits, int all_bits)
+{
+	if (any_bits < all_bits)
+		return 0; /* there were none */
+	return any_bits == all_bits && any_bits != GV_DECIMAL_BOXED ? any_bits : GV_DECIMAL_MIXED;
+}
+
+void
+gv_decimal_decode(const GvColumn *numerics, GvRows rows, GvColumn *result)
+{
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+
+	result->has_nulls = numerics->has_nulls;
+	if (numerics->has_nulls)
+	{
+		for (int i = 0; i < rows.count; i++)
+			result->nulls[rows.index[i]] = numerics->nulls[rows.index[i]];
+		rows = gv_rows_not_null(rows, numerics, buffer);
+	}
+
+	const Datum *inputs = numerics->values;
+	Datum *values = result->values;
+	uint8 *scales = result->scales;
+	int any_bits = 0;
+	int all_bits = PG_UINT8_MAX;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		int scale = decode_padded(inputs[row], &values[row]);
+
+		scales[row] = scale;
+		any_bits |= scale;
+		all_bits &= scale;
+	}
+	result->scale = common_scale(any_bits, all_bits);
+}
+
+void
+gv_decimal_settle(GvColumn *column, GvRows rows)
+{
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+	int any_bits = 0;
+	int all_bits = PG_UINT8_MAX;
+
+	rows = gv_rows_not_null(rows, column, buffer);
+	for (int i = 0; i < rows.count; i++)
+	{
+		any_bits |= column->scales[rows.index[i]];
+		all_bits &= column->scales[rows.index[i]];
+	}
+	column->scale = common_scale(any_bits, all_bits);
+}
+
+/* Writes the very bytes that the server would, and returns how many. */
+static Size
+encode(int128 value, int scale, char *result)
+{
+	uint128 magnitude = value < 0 ? -(uint128) value : (uint128) value;
+	uint16 digits[INT128_DIGITS];
+	int first = INT128_DIGITS;
+	int end = INT128_DIGITS;
+	int odd_places = scale % PLACES_PER_DIGIT;
+
+	/* Digits are aligned on the decimal point, so the last may be partly filled. */
+	if (odd_places != 0)
+	{
+		uint64 divisor = gv_powers_of_ten[odd_places];
+		uint128 quotient =
+			magnitude > PG_UINT64_MAX ? magnitude / divisor : (uint64) magnitude / divisor;
+
+		digits[--first] = (uint64) (magnitude - quotient * divisor) *
+						  gv_powers_of_ten[PLACES_PER_DIGIT - odd_places];
+		magnitude = quotient;
+	}
+	for (; magnitude > PG_UINT64_MAX; magnitude /= BASE)
+		digits[--first] = magnitude % BASE;
+	for (uint64 rest = magnitude; rest != 0; rest /= BASE)
+		digits[--first] = rest % BASE;
+
+	int weight = end - first - 1 - (scale + PLACES_PER_DIGIT - 1) / PLACES_PER_DIGIT;
+
+	while (end > first && digits[end - 1] == 0)
+		end--;
+	if (value == 0)
+		weight = 0;
+
+	uint16 *next = (uint16 *) (result + VARHDRSZ);
+
+	if (scale <= SHORT_MAX_SCALE)
+		*next++ = FORMAT_SHORT | (value < 0 ? SHORT_NEGATIVE : 0) |
+				  (scale << SHORT_SCALE_SHIFT) | (weight & SHORT_WEIGHT_MASK);
+	else
+	{
+		*next++ = (value < 0 ? FORMAT_LONG_NEGATIVE : 0) | scale;
+		*next++ = (uint16) weight;
+	}
+	while (first < end)
+		*next++ = digits[first++];
+
+	Size size = (char *) next - result;
+
+	SET_VARSIZE(result, size);
+	return size;
+}
+
+Datum
+gv_decimal_to_numeric(int128 value, int scale)
+{
+	char *result = palloc(MAX_NUMERIC_BYTES);
+
+	encode(value, scale, result);
+	return PointerGetDatum(result);
+}
+
+Datum
+gv_decimal_to_arena(int128 value, int scale, GvArena *arena)
+{
+	char *result = gv_arena_alloc(arena, MAX_NUMERIC_BYTES, ALIGNOF_INT);
+
+	/* Give back what the digits did not need. */
+	arena->next = result + encode(value, scale, result);
+	return PointerGetDatum(result);
+}

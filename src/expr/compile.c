@@ -1,0 +1,170 @@
+/*
+ * compile.c
+ *		Which expressions can be compiled, and which node each part becomes.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "expr/tree.h"
+
+/*
+ * Each level of a tree keeps a few selections on the stack, and each node may
+ * have a column.  These hold both to a small multiple of the usual limits, and
+ * are far beyond what people write.
+ */
+#define MAX_DEPTH 100
+#define MAX_NODES 2000
+
+typedef struct GvTreeSize
+{
+	int depth;
+	int nodes;
+} GvTreeSize;
+
+typedef struct GvVarExpr
+{
+	GvExpr expr;
+	int input;
+} GvVarExpr;
+
+static bool
+is_unsupported(Node *node, void *context)
+{
+	GvTreeSize *size = context;
+
+	if (node == NULL)
+		return false;
+
+	switch (nodeTag(node))
+	{
+		case T_Var:
+			return ((Var *) node)->varattno <= 0 || ((Var *) node)->varlevelsup != 0;
+		case T_List:
+		case T_TargetEntry:
+			return expression_tree_walker(node, is_unsupported, size);
+		case T_Aggref:
+		case T_AlternativeSubPlan:
+		case T_CurrentOfExpr:
+		case T_GroupingFunc:
+		case T_SubLink:
+		case T_SubPlan:
+		case T_WindowFunc:
+			return true;
+		default:
+			break;
+	}
+
+	if (++size->nodes > MAX_NODES || ++size->depth > MAX_DEPTH ||
+		expression_tree_walker(node, is_unsupported, size))
+		return true;
+	size->depth--;
+	return false;
+}
+
+bool
+gv_expr_supported(Node *node)
+{
+	GvTreeSize size = {0};
+
+	return !is_unsupported(node, &size) && !expression_returns_set(node) &&
+		   !contain_volatile_functions(node);
+}
+
+/* "context" says whether a CaseTestExpr here belongs to the expression being examined. */
+static bool
+depends_on_row(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		return true;
+	if (IsA(node, CaseTestExpr))
+		return !*(bool *) context;
+	if (IsA(node, ArrayCoerceExpr))
+		return depends_on_row((Node *) ((ArrayCoerceExpr *) node)->arg, context);
+	if (!IsA(node, CaseExpr))
+		return expression_tree_walker(node, depends_on_row, context);
+
+	CaseExpr *choice = (CaseExpr *) node;
+	bool bound = choice->arg != NULL;
+	ListCell *cell;
+
+	foreach(cell, choice->args)
+	{
+		CaseWhen *when = lfirst_node(CaseWhen, cell);
+
+		if (depends_on_row((Node *) when->expr, &bound) ||
+			depends_on_row((Node *) when->result, context))
+			return true;
+	}
+	return depends_on_row((Node *) choice->arg, context) ||
+		   depends_on_row((Node *) choice->defresult, context);
+}
+
+GvVariance
+gv_variance(Expr *expr)
+{
+	bool bound = false;
+
+	if (IsA(expr, Const))
+		return GV_CONSTANT;
+	return depends_on_row((Node *) expr, &bound) ? GV_PER_ROW : GV_PER_SCAN;
+}
+
+static const GvColumn *
+eval_var(GvExpr *expr, GvRows rows)
+{
+	return expr->program->inputs[((GvVarExpr *) expr)->input];
+}
+
+static GvExpr *
+compile_var(GvProgram *program, Var *source)
+{
+	GvVarExpr *var =
+		gv_expr_create(program, sizeof(GvVarExpr), eval_var, gv_column_type(source->vartype));
+
+	var->input = source->varattno - 1;
+	return &var->expr;
+}
+
+/* Here "decimal" is only a preference, for nodes that can give either form. */
+static GvExpr *
+compile_native(GvProgram *program, Expr *expr, bool decimal)
+{
+	switch (nodeTag(expr))
+	{
+		case T_Var:
+			return compile_var(program, (Var *) expr);
+		case T_FuncExpr:
+		case T_OpExpr:
+			return gv_compile_call(program, expr);
+		default:
+			return NULL;
+	}
+}
+
+/* Compiles any supported expression.  Only a numeric can be asked for in decimal form. */
+GvExpr *
+gv_compile(GvProgram *program, Expr *source, bool decimal)
+{
+	check_stack_depth();
+	while (IsA(source, RelabelType))
+		source = ((RelabelType *) source)->arg;
+
+	if (gv_variance(source) != GV_PER_ROW)
+		return gv_compile_invariant(program, source, decimal);
+
+	GvExpr *expr = compile_native(program, source, decimal);
+
+	if (expr == NULL)
+		expr = gv_compile_generic(program, source);
+	if (expr->type.decimal != decimal)
+		expr = gv_convert_form(expr, decimal);
+
+	/* Equal expressions in different CASEs need not have equal values. */
+	if (decimal && program->case_operand == NULL)
+		expr = gv_share(expr, source);
+	return expr;
+}

@@ -1,0 +1,264 @@
+/*
+ * program.c
+ *		A program's lifecycle, quals, and what all kinds of node have in common.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+
+#include "expr/tree.h"
+
+struct GvQual
+{
+	GvProgram *program;
+	List *conditions; /* GvExprs */
+	uint16 *buffer;
+};
+
+GvProgram *
+gv_program_create(PlanState *parent, int capacity)
+{
+	GvProgram *program = palloc0(sizeof(GvProgram));
+
+	Assert(capacity <= GV_MAX_BATCH_ROWS);
+	program->estate = parent->state;
+	program->context = CurrentMemoryContext;
+	program->capacity = capacity;
+	program->scan = 1;
+	program->generation = 1;
+	program->arena = &program->batch_arena;
+	gv_arena_init(&program->batch_arena, CurrentMemoryContext);
+	gv_arena_init(&program->slice_arena, CurrentMemoryContext);
+	gv_arena_init(&program->scan_arena, CurrentMemoryContext);
+	gv_arena_init(&program->constant_arena, CurrentMemoryContext);
+	return program;
+}
+
+void
+gv_program_start_batch(GvProgram *program, const GvColumn *const *inputs)
+{
+	program->inputs = inputs;
+	program->generation++;
+	gv_arena_reset(&program->batch_arena);
+}
+
+void
+gv_program_rescan(GvProgram *program)
+{
+	program->scan++;
+	program->generation++;
+	gv_arena_reset(&program->scan_arena);
+}
+
+Size
+gv_program_batch_bytes(const GvProgram *program)
+{
+	return gv_arena_used(&program->batch_arena);
+}
+
+List *
+gv_program_generic_exprs(const GvProgram *program)
+{
+	return program->generic_exprs;
+}
+
+/* The context for calls into the server, which most programs never make. */
+ExprContext *
+gv_program_econtext(GvProgram *program)
+{
+	if (program->econtext == NULL)
+		program->econtext = CreateExprContext(program->estate);
+	return program->econtext;
+}
+
+static GvExpr *
+compile_root(GvProgram *program, Expr *source, bool decimal)
+{
+	MemoryContext outer = MemoryContextSwitchTo(program->context);
+
+	program->nbulky = 0;
+
+	GvExpr *expr = gv_compile(program, source, decimal);
+
+	/* The root's own values have to be kept, however large. */
+	if (program->nbulky > (expr->bulky ? 1 : 0))
+		expr = gv_slice(expr);
+	MemoryContextSwitchTo(outer);
+	return expr;
+}
+
+GvExpr *
+gv_expr_compile(GvProgram *program, Expr *expr)
+{
+	return compile_root(program, expr, false);
+}
+
+GvExpr *
+gv_expr_compile_decimal(GvProgram *program, Expr *expr)
+{
+	return compile_root(program, expr, true);
+}
+
+const GvColumn *
+gv_expr_eval(GvExpr *expr, GvRows rows)
+{
+	if (unlikely(rows.count == 0))
+		return gv_expr_result(expr);
+	check_stack_depth();
+	return expr->eval(expr, rows);
+}
+
+/* Selects the rows where a boolean expression is true.  "rows" may use "buffer". */
+GvRows
+gv_expr_filter(GvExpr *expr, GvRows rows, uint16 *buffer)
+{
+	if (rows.count == 0)
+		return rows;
+	if (expr->filter != NULL)
+		return expr->filter(expr, rows, buffer);
+	return gv_rows_true(rows, gv_expr_eval(expr, rows), buffer);
+}
+
+GvQual *
+gv_qual_compile(GvProgram *program, List *quals)
+{
+	MemoryContext outer = MemoryContextSwitchTo(program->context);
+	GvQual *qual = palloc0(sizeof(GvQual));
+	ListCell *cell;
+
+	qual->program = program;
+	foreach(cell, quals)
+		qual->conditions = lappend(qual->conditions, gv_expr_compile(program, lfirst(cell)));
+	MemoryContextSwitchTo(outer);
+	return qual;
+}
+
+GvRows
+gv_qual_eval(GvQual *qual, GvRows rows)
+{
+	GvProgram *program = qual->program;
+	ListCell *cell;
+
+	if (qual->buffer == NULL && qual->conditions != NIL)
+		qual->buffer = MemoryContextAlloc(program->context, program->capacity * sizeof(uint16));
+	foreach(cell, qual->conditions)
+		rows = gv_expr_filter(lfirst(cell), rows, qual->buffer);
+	return rows;
+}
+
+/* Allocates a zeroed struct of "size" bytes that begins with a GvExpr. */
+void *
+gv_expr_create(GvProgram *program, Size size, GvEvalFn eval, GvColumnType type)
+{
+	GvExpr *expr = palloc0(size);
+
+	expr->eval = eval;
+	expr->program = program;
+	expr->type = type;
+	return expr;
+}
+
+/* Records that a node makes new values of this type, rather than passing some on. */
+void
+gv_expr_note_values(GvExpr *expr, Oid type)
+{
+	/* A numeric has a limit on its size, and is nearly always far below it. */
+	if (expr->type.typlen < 0 && type != NUMERICOID)
+	{
+		expr->bulky = true;
+		expr->program->nbulky++;
+	}
+}
+
+GvColumn *
+gv_expr_result(GvExpr *expr)
+{
+	if (unlikely(expr->result == NULL))
+	{
+		MemoryContext outer = MemoryContextSwitchTo(expr->program->context);
+
+		expr->result = gv_column_create(expr->program->capacity, expr->type.decimal);
+		MemoryContextSwitchTo(outer);
+	}
+	return expr->result;
+}
+
+/* Returns the node's column with no row NULL, and every row's scale still to be set. */
+GvColumn *
+gv_expr_clear_result(GvExpr *expr, GvRows rows)
+{
+	GvColumn *result = gv_expr_result(expr);
+	int first = rows.index[0];
+
+	memset(result->nulls + first, false, rows.index[rows.count - 1] + 1 - first);
+	result->has_nulls = false;
+	result->scale = GV_DECIMAL_MIXED;
+	return result;
+}
+
+/* Copies some rows into a cleared result of the same type. */
+void
+gv_column_merge(GvColumn *result, const GvColumn *source, GvRows rows)
+{
+	const Datum *from = source->values;
+	Datum *to = result->values;
+
+	for (int i = 0; i < rows.count; i++)
+		to[rows.index[i]] = from[rows.index[i]];
+
+	if (source->has_nulls)
+	{
+		bool any = false;
+
+		for (int i = 0; i < rows.count; i++)
+		{
+			bool isnull = source->nulls[rows.index[i]];
+
+			result->nulls[rows.index[i]] = isnull;
+			any |= isnull;
+		}
+		result->has_nulls |= any;
+	}
+
+	if (result->scales != NULL)
+	{
+		for (int i = 0; i < rows.count; i++)
+			result->scales[rows.index[i]] = gv_decimal_scale(source, rows.index[i]);
+	}
+}
+
+/* Gives "matches" the value "truth", and the rest of "rows" its opposite. */
+void
+gv_column_set_truth(GvColumn *result, GvRows rows, GvRows matches, bool truth)
+{
+	Datum *values = result->values;
+
+	for (int i = 0; i < rows.count; i++)
+		values[rows.index[i]] = BoolGetDatum(!truth);
+	for (int i = 0; i < matches.count; i++)
+		values[matches.index[i]] = BoolGetDatum(truth);
+}
+
+/* Removes a subset from a selection.  Either may use "buffer". */
+GvRows
+gv_rows_except(GvRows rows, GvRows removed, uint16 *buffer)
+{
+	if (removed.count == 0)
+		return rows;
+
+	bool keep[GV_MAX_BATCH_ROWS];
+	int first = rows.index[0];
+	int count = 0;
+
+	memset(keep + first, true, rows.index[rows.count - 1] + 1 - first);
+	for (int i = 0; i < removed.count; i++)
+		keep[removed.index[i]] = false;
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		buffer[count] = row;
+		count += keep[row];
+	}
+	return (GvRows){buffer, count};
+}
