@@ -32,7 +32,12 @@ BEGIN
 	SET work_mem = '16MB';
 	SET timezone = 'UTC';
 	SET datestyle = 'ISO';
+	SET search_path = scratch, public;
 END $$;
+
+-- A test with many objects can create the schema "scratch" for them, and end with this.
+CREATE PROCEDURE drop_scratch() LANGUAGE sql SET client_min_messages = warning
+	AS 'DROP SCHEMA scratch CASCADE';
 
 -- Makes even a small table worth reading in parallel.
 CREATE PROCEDURE parallel_settings(workers int DEFAULT 2) LANGUAGE plpgsql AS $$
@@ -75,6 +80,22 @@ EXCEPTION WHEN OTHERS THEN
 	message := SQLERRM;
 END $$;
 
+-- The sorted rows of a statement that cannot stand in a CTE, such as EXECUTE or FETCH.
+CREATE FUNCTION rows_of(statement text) RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+	rows text[] := '{}';
+	one record;
+BEGIN
+	FOR one IN EXECUTE statement LOOP
+		rows := rows || one::text;
+	END LOOP;
+	RETURN ARRAY(SELECT r FROM unnest(rows) r ORDER BY r COLLATE "C");
+END $$;
+
+-- The sorted rows that the server alone gives for a statement.
+CREATE FUNCTION stock_rows_of(statement text) RETURNS text[] LANGUAGE sql
+	SET groupvalues.enabled = off AS 'SELECT rows_of(statement)';
+
 -- Every node of a statement's EXPLAIN (VERBOSE), outermost first.
 CREATE FUNCTION plan_nodes(statement text, run bool DEFAULT false) RETURNS SETOF jsonb
 LANGUAGE plpgsql AS $$
@@ -91,6 +112,13 @@ CREATE FUNCTION our_nodes(statement text, run bool DEFAULT false) RETURNS SETOF 
 LANGUAGE sql AS $$
 	SELECT n FROM plan_nodes(statement, run) n WHERE n ->> 'Custom Plan Provider' = 'GroupValuesAgg'
 $$;
+
+CREATE FUNCTION uses_node(statement text) RETURNS bool LANGUAGE sql
+	AS 'SELECT EXISTS (SELECT FROM our_nodes(statement))';
+
+-- Runs a statement, and returns one EXPLAIN field of its outermost GroupValuesAgg.
+CREATE FUNCTION field(statement text, name text) RETURNS text LANGUAGE sql
+	AS 'SELECT n ->> name FROM our_nodes(statement, run => true) n LIMIT 1';
 
 /*
  * Compares a query's outcome with the extension off and on.
@@ -169,7 +197,34 @@ CREATE PROCEDURE declined(query text, ordered bool DEFAULT false, error text DEF
 LANGUAGE plpgsql AS $$
 BEGIN
 	CALL compare(query, ordered, error);
-	IF EXISTS (SELECT FROM our_nodes(collecting(query))) THEN
+	IF uses_node(collecting(query)) THEN
 		RAISE WARNING 'the node is used: %', query;
 	END IF;
 END $$;
+
+-- Does this connection have any, private or shared?  1663 is the default tablespace.
+CREATE FUNCTION has_temporary_files(tablespace oid DEFAULT 1663) RETURNS bool LANGUAGE sql AS $$
+	SELECT EXISTS (
+		SELECT FROM pg_ls_dir(CASE tablespace WHEN 1663 THEN 'base' ELSE
+			format('pg_tblspc/%s/%s', tablespace, (SELECT pg_ls_dir('pg_tblspc/' || tablespace, true, false))) END
+			|| '/pgsql_tmp', true, false) name
+		WHERE name LIKE 'pgsql\_tmp' || pg_backend_pid() || '.%')
+$$;
+
+-- A table for any test to read: several batches, and enough groups to spill at 64 kB.
+CREATE TABLE sample WITH (autovacuum_enabled = off) AS
+SELECT i AS id,
+	   i % 7 AS few,
+	   i * 7919 % 4001 AS many,
+	   nullif(i % 11, 3) AS maybe,
+	   (i * 31 % 201 - 100)::int2 AS i2,
+	   i * 1000000007::int8 AS i8,
+	   (i / 7.0)::float4 AS f4,
+	   sin(i) * 1000 AS f8,
+	   round(i / 7.0, i % 4) AS amount,
+	   'w' || i % 50 AS word,
+	   repeat('/path', i * 13 % 3001 % 9) || i * 13 % 3001 AS url,
+	   md5((i % 3500)::text)::uuid AS token,
+	   timestamptz '2024-03-01 00:00+00' + i * interval '11 min' AS at
+FROM generate_series(1, 6000) i;
+VACUUM ANALYZE sample;
