@@ -93,6 +93,9 @@ typedef struct GvKernel
 	PGFunction deserialize;
 
 	GvShortcut shortcuts[2];
+
+	/* Optional: a cheaper update, for a state that nothing but the shortcuts will read. */
+	GvAdvance lean_update;
 } GvKernel;
 
 #define GV_NULL_RESULT ((NullableDatum){.isnull = true})
@@ -110,16 +113,22 @@ gv_state_of(const GvAccumulator *acc, int row)
 	return acc->workspace->records[row] + acc->offset;
 }
 
-/*
- * Advances a state by one row of up to two columns.  So that the state can stay
- * in registers, a step passes it to any out-of-line function by value.
- */
+/* Advances a state by one row of up to two columns.  The state may be a copy. */
 typedef void (*GvStep)(GvAccumulator *acc, void *state, const GvColumn *args, int row);
 
-/* Applies "step" to each row in order.  The last three arguments must be literals. */
+/* The last two arguments of gv_fold(): a local of the state's own type can live in registers.
+ */
+#define GV_STATE(type) &(type){0}, sizeof(type)
+
+/*
+ * Applies "step" to each row in order.  "nargs" and "step" must be literals.
+ *
+ * These loops are so short that their own upkeep is half of the cost, hence the
+ * unrolling, and a version that does without the selection.
+ */
 static pg_attribute_always_inline void
-gv_fold(GvAccumulator *acc, const GvColumn *const *args, GvRows rows, int nargs, Size size,
-		GvStep step)
+gv_fold(GvAccumulator *acc, const GvColumn *const *args, GvRows rows, int nargs, GvStep step,
+		void *local_state, Size size)
 {
 	/* Local copies, which the stores to states cannot be suspected of changing. */
 	const GvColumn columns[2] = {*args[0], *args[nargs - 1]};
@@ -129,20 +138,23 @@ gv_fold(GvAccumulator *acc, const GvColumn *const *args, GvRows rows, int nargs,
 
 	if (only_record != NULL)
 	{
-		Datum state[GV_MAX_STATE_WORDS];
-
-		memcpy(state, only_record + offset, size);
+		memcpy(local_state, only_record + offset, size);
+#pragma GCC unroll 4
 		for (int i = 0; i < rows.count; i++)
-			step(acc, state, columns, rows.index[i]);
-		memcpy(only_record + offset, state, size);
-		return;
+			step(acc, local_state, columns, rows.index[i]);
+		memcpy(only_record + offset, local_state, size);
 	}
-
-	for (int i = 0; i < rows.count; i++)
+	else if (gv_rows_dense(rows))
 	{
-		int row = rows.index[i];
-
-		step(acc, records[row] + offset, columns, row);
+#pragma GCC unroll 4
+		for (int row = 0; row < rows.count; row++)
+			step(acc, records[row] + offset, columns, row);
+	}
+	else
+	{
+#pragma GCC unroll 4
+		for (int i = 0; i < rows.count; i++)
+			step(acc, records[rows.index[i]] + offset, columns, rows.index[i]);
 	}
 }
 
@@ -160,18 +172,30 @@ gv_fold_datums(GvAccumulator *acc, const GvColumn *column, GvRows rows,
 	{
 		Datum state = *(Datum *) (only_record + offset);
 
+#pragma GCC unroll 4
 		for (int i = 0; i < rows.count; i++)
 			state = next(state, values[rows.index[i]]);
 		*(Datum *) (only_record + offset) = state;
-		return;
 	}
-
-	for (int i = 0; i < rows.count; i++)
+	else if (gv_rows_dense(rows))
 	{
-		int row = rows.index[i];
-		Datum *state = (Datum *) (records[row] + offset);
+#pragma GCC unroll 4
+		for (int row = 0; row < rows.count; row++)
+		{
+			Datum *state = (Datum *) (records[row] + offset);
 
-		*state = next(*state, values[row]);
+			*state = next(*state, values[row]);
+		}
+	}
+	else
+	{
+#pragma GCC unroll 4
+		for (int i = 0; i < rows.count; i++)
+		{
+			Datum *state = (Datum *) (records[rows.index[i]] + offset);
+
+			*state = next(*state, values[rows.index[i]]);
+		}
 	}
 }
 

@@ -139,11 +139,11 @@ const GvKernel gv_max_int8 = {
 	.merge = max_int8,
 };
 
-/* Written without && and ||, whose branches would be mispredicted in small groups. */
+/* The same as float8_lt(), in two comparisons instead of three. */
 static inline bool
 sorts_before(float8 a, float8 b)
 {
-	return !(a >= b) & !isnan(a);
+	return !(a >= b) && !isnan(a);
 }
 
 static inline Datum

@@ -6,9 +6,6 @@
  * the same way.  A row that makes a result infinite or NaN is done again by the
  * server's function, which decides whether that is an error and which NaN it is.
  *
- * avg() keeps the sum of squared deviations that it has no use for, since the
- * server raises an error when that overflows.
- *
  * The server's compiler may have fused a multiplication with an addition, as is
  * usual on Arm.  So each backend first compares our arithmetic with the server's
  * on a sample, and if one bit differs it leaves every row to the server.
@@ -29,6 +26,9 @@
 /* Adding -0 changes nothing, whereas +0 would turn a lone -0 into +0. */
 #define FLOAT4_MINUS_ZERO ((Datum) PG_INT32_MIN)
 #define FLOAT8_MINUS_ZERO ((Datum) PG_INT64_MIN)
+
+/* Below this, even 2^53 rows give no squared deviation above 1e233.  See add_to_average(). */
+#define HARMLESS_MAGNITUDE 1e100
 
 /*
  * Fusing changes a sum's last bit in a good share of the first few rows of any
@@ -81,7 +81,7 @@ sum_float4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 static void
 sum_float8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(float8), add_float8);
+	gv_fold(acc, args, rows, 1, add_float8, GV_STATE(float8));
 }
 
 const GvKernel gv_sum_float4 = {
@@ -102,7 +102,7 @@ const GvKernel gv_sum_float8 = {
 
 /*
  * The server skips the deviations for a group's first row.  They come out as
- * zero then, so it is enough not to divide by zero, which takes no branch.
+ * zero then, so it is enough not to divide by zero.
  */
 static inline float8
 pairs(float8 n, float8 previous_n)
@@ -243,6 +243,44 @@ add_moments_float8(GvAccumulator *acc, void *state, const GvColumn *args, int ro
 	add_moments(acc, state, float8_accum, args->values[row], DatumGetFloat8(args->values[row]));
 }
 
+/*
+ * avg() has no use for Sxx, but the server raises an error if it overflows.  Rows
+ * of harmless magnitude can leave it alone without changing when that happens:
+ *
+ * Either Sxx is so large that such a row's term is rounded away, and nothing is
+ * lost.  Or it is still far below DBL_MAX with two or more rows in.  Each later
+ * term is a square divided by n * (n - 1), and finite ones then add up to about
+ * DBL_MAX / 2 at most.  So only an infinite square can overflow it, and that
+ * depends on n and Sx alone.
+ */
+static pg_attribute_always_inline void
+add_to_average(GvAccumulator *acc, GvMoments *state, PGFunction transfn, Datum value, float8 x)
+{
+	float8 sx = state->sx + x;
+
+	if (likely(fabs(sx) + fabs(x) < HARMLESS_MAGNITUDE))
+	{
+		state->n += 1.0;
+		state->sx = sx;
+	}
+	else
+		*state = server_moments(acc, transfn, *state, value);
+}
+
+static inline void
+add_float4_to_average(GvAccumulator *acc, void *state, const GvColumn *args, int row)
+{
+	add_to_average(acc, state, float4_accum, args->values[row],
+				   DatumGetFloat4(args->values[row]));
+}
+
+static inline void
+add_float8_to_average(GvAccumulator *acc, void *state, const GvColumn *args, int row)
+{
+	add_to_average(acc, state, float8_accum, args->values[row],
+				   DatumGetFloat8(args->values[row]));
+}
+
 static pg_attribute_always_inline void
 add_regression(GvAccumulator *acc, void *pointer, const GvColumn *args, int row)
 {
@@ -275,7 +313,7 @@ static void
 moments_float4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
 	if (server_rounds_as_we_do(acc))
-		gv_fold(acc, args, rows, 1, sizeof(GvMoments), add_moments_float4);
+		gv_fold(acc, args, rows, 1, add_moments_float4, GV_STATE(GvMoments));
 	else
 		update_by_server(acc, args, rows);
 }
@@ -284,16 +322,28 @@ static void
 moments_float8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
 	if (server_rounds_as_we_do(acc))
-		gv_fold(acc, args, rows, 1, sizeof(GvMoments), add_moments_float8);
+		gv_fold(acc, args, rows, 1, add_moments_float8, GV_STATE(GvMoments));
 	else
 		update_by_server(acc, args, rows);
+}
+
+static void
+average_float4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	gv_fold(acc, args, rows, 1, add_float4_to_average, GV_STATE(GvMoments));
+}
+
+static void
+average_float8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	gv_fold(acc, args, rows, 1, add_float8_to_average, GV_STATE(GvMoments));
 }
 
 static void
 regression(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
 	if (server_rounds_as_we_do(acc))
-		gv_fold(acc, args, rows, 2, sizeof(GvRegression), add_regression);
+		gv_fold(acc, args, rows, 2, add_regression, GV_STATE(GvRegression));
 	else
 		update_by_server(acc, args, rows);
 }
@@ -347,6 +397,7 @@ float_average(GvAccumulator *acc, void *pointer)
 const GvKernel gv_moments_float4 = {
 	.size = sizeof(GvMoments),
 	.update = moments_float4,
+	.lean_update = average_float4,
 	.merge = merge_moments,
 	.transition_value = float_array,
 	.shortcuts = {{F_FLOAT8_AVG, float_average}},
@@ -355,6 +406,7 @@ const GvKernel gv_moments_float4 = {
 const GvKernel gv_moments_float8 = {
 	.size = sizeof(GvMoments),
 	.update = moments_float8,
+	.lean_update = average_float8,
 	.merge = merge_moments,
 	.transition_value = float_array,
 	.shortcuts = {{F_FLOAT8_AVG, float_average}},

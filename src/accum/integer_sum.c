@@ -52,6 +52,14 @@ count_rows(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 		*(int64 *) (acc->workspace->only_record + offset) += rows.count;
 		return;
 	}
+	if (gv_rows_dense(rows))
+	{
+#pragma GCC unroll 4
+		for (int row = 0; row < rows.count; row++)
+			*(int64 *) (records[row] + offset) += 1;
+		return;
+	}
+#pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
 		*(int64 *) (records[rows.index[i]] + offset) += 1;
 }
@@ -142,19 +150,19 @@ narrow_add_state(GvAccumulator *acc, void *state, const GvColumn *args, int row)
 static void
 avg_int2(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvNarrowSum), narrow_add_int2);
+	gv_fold(acc, args, rows, 1, narrow_add_int2, GV_STATE(GvNarrowSum));
 }
 
 static void
 avg_int4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvNarrowSum), narrow_add_int4);
+	gv_fold(acc, args, rows, 1, narrow_add_int4, GV_STATE(GvNarrowSum));
 }
 
 static void
 narrow_merge(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvNarrowSum), narrow_add_state);
+	gv_fold(acc, args, rows, 1, narrow_add_state, GV_STATE(GvNarrowSum));
 }
 
 static NullableDatum
@@ -226,13 +234,13 @@ wide_add_state(GvAccumulator *acc, void *state, const GvColumn *args, int row)
 static void
 avg_int8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvWideSum), wide_add_int8);
+	gv_fold(acc, args, rows, 1, wide_add_int8, GV_STATE(GvWideSum));
 }
 
 static void
 wide_merge(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvWideSum), wide_add_state);
+	gv_fold(acc, args, rows, 1, wide_add_state, GV_STATE(GvWideSum));
 }
 
 static NullableDatum
@@ -325,19 +333,19 @@ squares_add_state(GvAccumulator *acc, void *state, const GvColumn *args, int row
 static void
 variance_int2(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvSquareSum), squares_add_int2);
+	gv_fold(acc, args, rows, 1, squares_add_int2, GV_STATE(GvSquareSum));
 }
 
 static void
 variance_int4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvSquareSum), squares_add_int4);
+	gv_fold(acc, args, rows, 1, squares_add_int4, GV_STATE(GvSquareSum));
 }
 
 static void
 squares_merge(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvSquareSum), squares_add_state);
+	gv_fold(acc, args, rows, 1, squares_add_state, GV_STATE(GvSquareSum));
 }
 
 static NullableDatum

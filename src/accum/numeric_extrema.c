@@ -80,6 +80,8 @@ keep_extreme(GvAccumulator *acc, GvDecimal *state, GvDecimal later, bool largest
 
 		state->value = Int64GetDatum(largest ? Max(a, b) : Min(a, b));
 	}
+	else if (state->scale == NO_VALUE && later.scale != GV_DECIMAL_BOXED)
+		*state = later;
 	else
 		*state = choose(acc, *state, later, largest);
 }
@@ -100,13 +102,13 @@ keep_larger(GvAccumulator *acc, void *state, const GvColumn *args, int row)
 static void
 min_numeric(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvDecimal), keep_smaller);
+	gv_fold(acc, args, rows, 1, keep_smaller, GV_STATE(GvDecimal));
 }
 
 static void
 max_numeric(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, sizeof(GvDecimal), keep_larger);
+	gv_fold(acc, args, rows, 1, keep_larger, GV_STATE(GvDecimal));
 }
 
 static NullableDatum
@@ -117,17 +119,30 @@ best_number(GvAccumulator *acc, void *pointer)
 	return state->scale == NO_VALUE ? GV_NULL_RESULT : gv_result(to_numeric(*state));
 }
 
-/* States travel as plain numerics, and are decoded like any other input. */
-static void
-merge_numerics(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+/* States travel as plain numerics. */
+static pg_attribute_always_inline void
+merge_extremes(GvAccumulator *acc, const GvColumn *column, GvRows rows, bool largest)
 {
-	Datum values[GV_MAX_BATCH_ROWS];
-	bool nulls[GV_MAX_BATCH_ROWS];
-	uint8 scales[GV_MAX_BATCH_ROWS];
-	GvColumn decimals = {.values = values, .nulls = nulls, .scales = scales};
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		GvDecimal other;
 
-	gv_decimal_decode(args[0], rows, &decimals);
-	acc->kernel->update(acc, &(const GvColumn *){&decimals}, rows);
+		other.scale = gv_decimal_from_numeric(column->values[row], &other.value);
+		keep_extreme(acc, gv_state_of(acc, row), other, largest);
+	}
+}
+
+static void
+merge_minima(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	merge_extremes(acc, args[0], rows, false);
+}
+
+static void
+merge_maxima(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	merge_extremes(acc, args[0], rows, true);
 }
 
 const GvKernel gv_min_numeric = {
@@ -135,7 +150,7 @@ const GvKernel gv_min_numeric = {
 	.identity = (Datum) NO_VALUE,
 	.decimal_args = true,
 	.update = min_numeric,
-	.merge = merge_numerics,
+	.merge = merge_minima,
 	.flatten = best_number,
 	.transition_value = best_number,
 };
@@ -145,7 +160,7 @@ const GvKernel gv_max_numeric = {
 	.identity = (Datum) NO_VALUE,
 	.decimal_args = true,
 	.update = max_numeric,
-	.merge = merge_numerics,
+	.merge = merge_maxima,
 	.flatten = best_number,
 	.transition_value = best_number,
 };

@@ -21,7 +21,7 @@
 #include "base/compat.h"
 #include "batch/decimal.h"
 
-/* The scale of a promoted state.  No row has it, boxed or not. */
+/* The scale and the count of a promoted state.  No row has that scale, boxed or not. */
 #define PROMOTED (-1)
 
 /*
@@ -118,7 +118,7 @@ promote(GvAccumulator *acc, GvNumericSum *state)
 		return;
 
 	state->sum = combine(acc, (Datum) 0, serialize(acc, state));
-	state->scale = PROMOTED;
+	state->scale = state->count = PROMOTED;
 
 	/* The sum may now grow beyond what a numeric holds, which only the final step reports. */
 	acc->may_fail = true;
@@ -155,6 +155,8 @@ add_uniform(GvAccumulator *acc, void *pointer, const GvColumn *args, int row)
 		state->sum += DatumGetInt64(args->values[row]);
 		state->count++;
 	}
+	else if (state->count == 0)
+		*state = (GvNumericSum){DatumGetInt64(args->values[row]), 1, args->scale};
 	else
 		*state = add_slowly(acc, *state, args->values[row], args->scale);
 }
@@ -181,15 +183,9 @@ static void
 avg_numeric(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
 	if (args[0]->scale == GV_DECIMAL_MIXED)
-		gv_fold(acc, args, rows, 1, sizeof(GvNumericSum), add_mixed);
+		gv_fold(acc, args, rows, 1, add_mixed, GV_STATE(GvNumericSum));
 	else
-		gv_fold(acc, args, rows, 1, sizeof(GvNumericSum), add_uniform);
-}
-
-static inline bool
-is_empty(const GvNumericSum *state)
-{
-	return state->count == 0 && state->scale != PROMOTED;
+		gv_fold(acc, args, rows, 1, add_uniform, GV_STATE(GvNumericSum));
 }
 
 /* A state travels as its own bytes, or serialized if promoted, which is always longer. */
@@ -198,7 +194,7 @@ flatten_sum(GvAccumulator *acc, void *pointer)
 {
 	const GvNumericSum *state = pointer;
 
-	if (is_empty(state))
+	if (state->count == 0)
 		return GV_NULL_RESULT;
 	if (state->scale == PROMOTED)
 		return gv_result(serialize(acc, state));
@@ -242,9 +238,11 @@ merge_sums(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 }
 
 static NullableDatum
-serialized_sum(GvAccumulator *acc, void *state)
+serialized_sum(GvAccumulator *acc, void *pointer)
 {
-	return is_empty(state) ? GV_NULL_RESULT : gv_result(serialize(acc, state));
+	const GvNumericSum *state = pointer;
+
+	return state->count == 0 ? GV_NULL_RESULT : gv_result(serialize(acc, state));
 }
 
 static NullableDatum
@@ -252,7 +250,7 @@ total(GvAccumulator *acc, void *pointer)
 {
 	const GvNumericSum *state = pointer;
 
-	if (is_empty(state))
+	if (state->count == 0)
 		return GV_NULL_RESULT;
 	if (state->scale == PROMOTED)
 		return gv_result(gv_call_support(acc, numeric_sum, server_state(state), (Datum) 0));
@@ -264,7 +262,7 @@ average(GvAccumulator *acc, void *pointer)
 {
 	const GvNumericSum *state = pointer;
 
-	if (is_empty(state))
+	if (state->count == 0)
 		return GV_NULL_RESULT;
 	if (state->scale == PROMOTED)
 		return gv_result(gv_call_support(acc, numeric_avg, server_state(state), (Datum) 0));

@@ -16,6 +16,7 @@
 typedef struct GvTransition
 {
 	GvAccumulator acc;
+	GvAdvance update;
 	int strict_args; /* rows with a NULL in so many leading arguments are dropped */
 
 	/* For a state that is a bare Datum and is NULL until its first row: */

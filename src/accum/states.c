@@ -19,6 +19,9 @@
 /* Records beyond this size are unlikely to stay in the second-level cache. */
 #define PREFETCH_ABOVE_BYTES (512 * 1024)
 
+/* The usual size.  PG_CACHE_LINE_SIZE is a generous one, meant for padding. */
+#define CACHE_LINE_BYTES 64
+
 /* A segment of the bitmaps has this many times fewer elements than one of the records. */
 #define BITMAP_SEGMENT_DIVISOR 16
 
@@ -35,6 +38,7 @@ init_transition(GvStates *states, int transno, Size *width, int *nbitmaps)
 				.workspace = &states->workspace,
 				.pertrans = pertrans,
 				.offset = *width},
+		.update = kernel->lean_update != NULL ? kernel->lean_update : kernel->update,
 		.strict_args = skips_nulls ? pertrans->numTransInputs : 0,
 		.bitmap = needs_bitmap ? (*nbitmaps)++ : GV_NO_BITMAP,
 	};
@@ -61,7 +65,14 @@ gv_states_create(AggState *aggstate, GvArena *arena, int capacity)
 	states->noutputs = aggstate->numaggs;
 	states->outputs = palloc(states->noutputs * sizeof(GvOutput));
 	for (int aggno = 0; aggno < states->noutputs; aggno++)
-		states->outputs[aggno] = gv_output_for(states, &aggstate->peragg[aggno]);
+	{
+		GvOutput output = gv_output_for(states, &aggstate->peragg[aggno]);
+
+		/* One aggregate that reads the whole state rules out the lean update. */
+		if (output.shortcut == NULL)
+			output.transition->update = output.transition->acc.kernel->update;
+		states->outputs[aggno] = output;
+	}
 
 	states->initial_record = palloc0(width);
 	for (int transno = 0; transno < states->ntransitions; transno++)
@@ -216,24 +227,38 @@ locate_only_group(GvStates *states)
 }
 
 static pg_attribute_always_inline void
-locate_rows(GvStates *states, const uint32 *ids, GvRows rows, bool one_segment, bool prefetch)
+locate_rows(GvStates *states, const uint32 *ids, GvRows rows, bool dense, bool one_segment)
 {
 	const GvArray array = states->records;
 	char *first_segment = array.segments[0];
 	char **records = states->workspace.records;
 
+#pragma GCC unroll 4
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = dense ? i : rows.index[i];
+
+		records[row] = one_segment ? first_segment + (Size) ids[row] * array.width
+								   : gv_array_at(&array, ids[row]);
+	}
+}
+
+static void
+locate_and_prefetch(GvStates *states, const uint32 *ids, GvRows rows)
+{
+	const GvArray array = states->records;
+	char **records = states->workspace.records;
+	Size last_word = array.width - sizeof(Datum);
+
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		char *record = one_segment ? first_segment + (Size) ids[row] * array.width
-								   : gv_array_at(&array, ids[row]);
+		char *record = gv_array_at(&array, ids[row]);
 
 		records[row] = record;
-		if (prefetch)
-		{
-			__builtin_prefetch(record, 1);
-			__builtin_prefetch(record + array.width - 1, 1);
-		}
+		for (Size offset = 0; offset < last_word; offset += CACHE_LINE_BYTES)
+			__builtin_prefetch(record + offset, 1);
+		__builtin_prefetch(record + last_word, 1);
 	}
 }
 
@@ -252,10 +277,12 @@ gv_states_locate(GvStates *states, const uint32 *ids, GvRows rows)
 	}
 
 	states->workspace.only_record = NULL;
-	if (states->records.nsegments == 1)
-		locate_rows(states, ids, rows, true, false);
-	else if ((Size) states->ngroups * states->records.width <= PREFETCH_ABOVE_BYTES)
+	if ((Size) states->ngroups * states->records.width > PREFETCH_ABOVE_BYTES)
+		locate_and_prefetch(states, ids, rows);
+	else if (states->records.nsegments > 1)
 		locate_rows(states, ids, rows, false, false);
+	else if (gv_rows_dense(rows))
+		locate_rows(states, ids, rows, true, true);
 	else
 		locate_rows(states, ids, rows, false, true);
 }
@@ -306,8 +333,7 @@ gv_states_update(GvStates *states, int transno, const GvColumn *const *args, GvR
 {
 	GvTransition *transition = &states->transitions[transno];
 
-	advance(states, transition, transition->acc.kernel->update, args, transition->strict_args,
-			rows);
+	advance(states, transition, transition->update, args, transition->strict_args, rows);
 }
 
 void
