@@ -14,9 +14,12 @@
 #error "groupvalues needs a 64-bit platform whose compiler has 128-bit integers"
 #endif
 
+#include "access/tableam.h"
 #include "catalog/pg_proc.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
+#include "pgstat.h"
+#include "storage/buffile.h"
 #include "utils/acl.h"
 
 #if PG_VERSION_NUM >= 160000
@@ -39,5 +42,57 @@ gv_function_aclcheck(Oid function, Oid role)
 	return pg_proc_aclcheck(function, role, ACL_EXECUTE);
 #endif
 }
+
+/* Does the page that a bitmap heap scan is on need its index conditions checked again? */
+static inline bool
+gv_bitmap_page_needs_recheck(const BitmapHeapScanState *scan)
+{
+#if PG_VERSION_NUM >= 180000
+	return scan->recheck;
+#else
+	return scan->tbmres->recheck;
+#endif
+}
+
+/* Adds to a table's statistics the tuples that a scan has returned, or fetched by index. */
+static inline void
+gv_count_heap_tuples(Relation table, int returned, int fetched)
+{
+	if (!pgstat_should_count_relation(table))
+		return;
+#if PG_VERSION_NUM >= 160000
+	table->pgstat_info->counts.tuples_returned += returned;
+	table->pgstat_info->counts.tuples_fetched += fetched;
+#else
+	table->pgstat_info->t_counts.t_tuples_returned += returned;
+	table->pgstat_info->t_counts.t_tuples_fetched += fetched;
+#endif
+}
+
+#if PG_VERSION_NUM < 160000
+static inline void
+BufFileReadExact(BufFile *file, void *into, size_t size)
+{
+	if (BufFileRead(file, into, size) != size)
+		ereport(ERROR,
+				(errcode_for_file_access(), errmsg("could not read from temporary file")));
+}
+#endif
+
+/* The GROUP BY and DISTINCT clauses, less any keys that the planner found redundant. */
+#if PG_VERSION_NUM >= 160000
+#define gv_group_clause(root) ((root)->processed_groupClause)
+#define gv_distinct_clause(root) ((root)->processed_distinctClause)
+#else
+#define gv_group_clause(root) ((root)->parse->groupClause)
+#define gv_distinct_clause(root) ((root)->parse->distinctClause)
+#endif
+
+/* Makes one path count as many disabled nodes as another.  Before 18, the cost shows them. */
+#if PG_VERSION_NUM >= 180000
+#define gv_copy_disabled_nodes(to, from) ((to)->disabled_nodes = (from)->disabled_nodes)
+#else
+#define gv_copy_disabled_nodes(to, from) ((void) 0)
+#endif
 
 #endif /* GV_COMPAT_H */

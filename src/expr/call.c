@@ -116,12 +116,13 @@ kernel_ready(GvCall *call)
 
 	if (call->kernel == NULL || call->kernel->prepare == NULL)
 		return call->kernel != NULL;
-	if (call->prepared_scan != scan)
+	if (call->prepared_scan != scan || call->prepared_zone != session_timezone)
 	{
 		MemoryContext outer = gv_row_begin(program);
 
 		call->prepared = call->kernel->prepare(call);
 		call->prepared_scan = scan;
+		call->prepared_zone = session_timezone;
 		gv_row_end(outer);
 	}
 	return call->prepared;
@@ -223,6 +224,19 @@ call_site(Expr *source)
 	return (GvCallSite){op->opfuncid, op->args, op->inputcollid};
 }
 
+static GvExpr *
+compile_argument(GvProgram *program, Expr *arg, const GvKernel *kernel)
+{
+	if (kernel == NULL)
+		return gv_compile(program, arg, false);
+
+	GvExpr *special = kernel->compile_arg ? kernel->compile_arg(program, arg) : NULL;
+
+	if (special != NULL)
+		return special;
+	return gv_compile(program, arg, getBaseType(exprType((Node *) arg)) == NUMERICOID);
+}
+
 /* "source" is a FuncExpr, an OpExpr, or a node that shares OpExpr's struct. */
 GvCall *
 gv_call_create(GvProgram *program, Expr *source, const GvKernel *kernel)
@@ -239,12 +253,9 @@ gv_call_create(GvProgram *program, Expr *source, const GvKernel *kernel)
 	call->columns = palloc(call->nargs * sizeof(GvColumn *));
 	for (int arg = 0; arg < call->nargs; arg++)
 	{
-		Expr *argument = list_nth(site.args, arg);
-
-		call->args[arg] = gv_compile(
-			program, argument,
-			kernel != NULL && getBaseType(exprType((Node *) argument)) == NUMERICOID);
-		call->rescan_matters |= call->args[arg]->variance == GV_PER_SCAN;
+		call->args[arg] = compile_argument(program, list_nth(site.args, arg), kernel);
+		if (kernel != NULL && (kernel->fixed & GV_ARG(arg)) != 0)
+			call->rescan_matters |= call->args[arg]->variance == GV_PER_SCAN;
 	}
 
 	fmgr_info(site.function, &call->flinfo);
@@ -254,6 +265,18 @@ gv_call_create(GvProgram *program, Expr *source, const GvKernel *kernel)
 							 NULL);
 	Assert(kernel == NULL || call->flinfo.fn_strict);
 	return call;
+}
+
+/* Returns a call for gv_call_select(), or NULL if the operator has no kernel for that. */
+GvCall *
+gv_call_create_predicate(GvProgram *program, OpExpr *source)
+{
+	const GvKernel *kernel =
+		gv_kernel_find(source->opfuncid, source->args, source->inputcollid);
+
+	if (kernel == NULL || kernel->select == NULL)
+		return NULL;
+	return gv_call_create(program, (Expr *) source, kernel);
 }
 
 GvExpr *

@@ -27,6 +27,7 @@
 #ifndef GV_CALL_H
 #define GV_CALL_H
 
+#include "pgtime.h"
 #include "utils/fmgroids.h"
 
 #include "expr/tree.h"
@@ -40,9 +41,9 @@ typedef void (*GvMapFn)(GvCall *call, GvRows rows);
 typedef GvRows (*GvSelectFn)(GvCall *call, GvRows rows, uint16 *buffer);
 
 /*
- * Digests the fixed arguments into call->state, whenever they may have changed.
- * It runs in a temporary context, and must not raise errors about their values:
- * returning false leaves every row to the real function.
+ * Digests the fixed arguments into call->state, whenever they or the session's
+ * time zone may have changed.  It runs in a temporary context, and must not raise
+ * errors about their values: returning false leaves all rows to the real function.
  */
 typedef bool (*GvPrepareFn)(GvCall *call);
 
@@ -55,6 +56,9 @@ typedef struct GvKernel
 	GvPrepareFn prepare;
 	uint8 fixed;   /* a bit for each argument that must be invariant */
 	bool bytewise; /* only right under a deterministic collation */
+
+	/* Optional: a cheaper node for an argument, in decimal form, or NULL. */
+	GvExpr *(*compile_arg)(GvProgram *program, Expr *arg);
 } GvKernel;
 
 #define GV_ARG(n) (1 << (n))
@@ -68,9 +72,10 @@ struct GvCall
 
 	const GvKernel *kernel; /* or NULL */
 	void *state;			/* the kernel's own */
-	bool rescan_matters;	/* has an argument that a rescan can change */
+	bool rescan_matters;	/* can a rescan change a fixed argument? */
 	uint64 prepared_scan;
-	bool prepared; /* what "prepare" returned */
+	pg_tz *prepared_zone; /* the session's, at the time */
+	bool prepared;		  /* what "prepare" returned */
 
 	struct GvMemo *memo; /* or NULL */
 	FmgrInfo flinfo;
@@ -79,6 +84,7 @@ struct GvCall
 
 /* call.c */
 extern GvCall *gv_call_create(GvProgram *program, Expr *source, const GvKernel *kernel);
+extern GvCall *gv_call_create_predicate(GvProgram *program, OpExpr *source);
 extern GvRows gv_call_eval_args(GvCall *call, GvRows rows, uint16 *buffer);
 extern GvRows gv_call_select(GvCall *call, GvRows rows, uint16 *buffer);
 extern Datum gv_call_argument(GvCall *call, int arg, int row);
@@ -91,8 +97,19 @@ extern void *gv_call_state(GvCall *call, Size size);
 extern struct GvMemo *gv_memo_create(GvCall *call);
 extern GvRows gv_memo_map(GvCall *call, GvRows rows);
 
-/* registry.c; each table ends with a zeroed entry */
+/* registry.c */
 extern const GvKernel *gv_kernel_find(Oid function, List *args, Oid collation);
+
+/* Each table ends with a zeroed entry. */
+extern const GvKernel gv_arithmetic_kernels[];
+extern const GvKernel gv_bucket_kernels[];
+extern const GvKernel gv_compare_kernels[];
+extern const GvKernel gv_datetime_kernels[];
+extern const GvKernel gv_extract_kernels[];
+extern const GvKernel gv_jsonb_kernels[];
+extern const GvKernel gv_numeric_kernels[];
+extern const GvKernel gv_rounding_kernels[];
+extern const GvKernel gv_text_kernels[];
 
 /* The value of a fixed argument. */
 static inline Datum
@@ -121,6 +138,27 @@ gv_map_rows(GvCall *call, GvRows rows, int first_arg, int second_arg, GvRowFn fu
 		if (unlikely(!function(state, first[row], second[row], &results[row])))
 			gv_call_row(call, row);
 	}
+}
+
+/* Likewise for a predicate of two arguments. */
+static pg_attribute_always_inline GvRows
+gv_select_rows(GvCall *call, GvRows rows, uint16 *buffer, GvRowFn function, const void *state)
+{
+	const Datum *first = call->columns[0]->values;
+	const Datum *second = call->columns[1]->values;
+	int count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Datum passes;
+
+		if (unlikely(!function(state, first[row], second[row], &passes)))
+			passes = BoolGetDatum(gv_call_test_row(call, row));
+		buffer[count] = row;
+		count += DatumGetBool(passes);
+	}
+	return (GvRows){buffer, count};
 }
 
 #endif /* GV_CALL_H */

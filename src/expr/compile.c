@@ -140,6 +140,24 @@ compile_native(GvProgram *program, Expr *expr, bool decimal)
 		case T_FuncExpr:
 		case T_OpExpr:
 			return gv_compile_call(program, expr);
+		case T_BoolExpr:
+			return gv_compile_bool(program, (BoolExpr *) expr);
+		case T_NullTest:
+			return gv_compile_null_test(program, (NullTest *) expr);
+		case T_BooleanTest:
+			return gv_compile_boolean_test(program, (BooleanTest *) expr);
+		case T_DistinctExpr:
+			return gv_compile_distinct(program, (DistinctExpr *) expr);
+		case T_ScalarArrayOpExpr:
+			return gv_compile_in(program, (ScalarArrayOpExpr *) expr);
+		case T_CaseExpr:
+			return gv_compile_case(program, (CaseExpr *) expr, decimal);
+		case T_CaseTestExpr:
+			return program->case_operand;
+		case T_CoalesceExpr:
+			return gv_compile_coalesce(program, (CoalesceExpr *) expr, decimal);
+		case T_NullIfExpr:
+			return gv_compile_nullif(program, (NullIfExpr *) expr, decimal);
 		default:
 			return NULL;
 	}

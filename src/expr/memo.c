@@ -126,13 +126,13 @@ gv_memo_map(GvCall *call, GvRows rows)
 	}
 
 	const Datum *arguments = call->columns[memo->arg]->values;
-	int shift = gv_widening_shift(call->args[memo->arg]);
+	int width = call->args[memo->arg]->type.typlen;
 	GvColumn *result = call->expr.result;
 
 	for (; rows.count > 0; rows.index++, rows.count--)
 	{
 		int row = rows.index[0];
-		int64 argument = gv_widen(arguments[row], shift);
+		int64 argument = gv_widen(arguments[row], width);
 		GvMemoEntry *entry = results_lookup(memo->table, argument);
 
 		if (likely(entry != NULL))

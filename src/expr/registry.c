@@ -13,7 +13,9 @@
 #include "expr/call.h"
 
 static const GvKernel *const tables[] = {
-	NULL,
+	gv_compare_kernels,	 gv_arithmetic_kernels, gv_bucket_kernels,
+	gv_datetime_kernels, gv_extract_kernels,	gv_jsonb_kernels,
+	gv_numeric_kernels,	 gv_rounding_kernels,	gv_text_kernels,
 };
 
 static bool
@@ -40,9 +42,9 @@ gv_kernel_find(Oid function, List *args, Oid collation)
 	if (function >= FirstGenbkiObjectId)
 		return NULL;
 
-	for (const GvKernel *const *table = tables; *table != NULL; table++)
+	for (int i = 0; i < lengthof(tables); i++)
 	{
-		for (const GvKernel *kernel = *table; OidIsValid(kernel->function); kernel++)
+		for (const GvKernel *kernel = tables[i]; OidIsValid(kernel->function); kernel++)
 		{
 			if (kernel->function == function)
 				return applies(kernel, args, collation) ? kernel : NULL;
