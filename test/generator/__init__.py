@@ -1,0 +1,1 @@
+"""Random tables, queries and settings, for comparing the extension with the server."""

@@ -1,0 +1,61 @@
+"""Random aggregate calls."""
+from .datatypes import TYPES
+from .expressions import OUT_OF_RANGE, Expressions
+
+_VARIANCE = "<var_pop|var_samp|stddev_pop|stddev_samp>"
+_REGRESSION = ("<corr|covar_pop|covar_samp|regr_slope|regr_intercept|regr_r2|"
+               "regr_sxx|regr_syy|regr_sxy|regr_avgx|regr_avgy>")
+_SMALL = "(<int4> % 100)::float8"
+
+# (template, result type).  These give the same answer for any order of rows.
+_ORDER_FREE = [
+    *[("count(*)", "int8")] * 3,
+    *[(f"count(<{t}>)", "int8") for t in ("int4", "text", "numeric", "jsonb")],
+    *[(f"sum(<{t}>)", "int8") for t in ("int2", "int4", "int4")],
+    *[(f"<sum|avg>(<{t}>)", "numeric") for t in ("int8", "int8", "numeric", "numeric", "numeric")],
+    ("avg(<int2|int4>)", "numeric"),
+    *[(f"{_VARIANCE}(<{t}>)", "numeric") for t in ("int2", "int4", "int8", "numeric")],
+    *[(f"<min|max>(<{t}>)", t) for t in TYPES if t not in ("bool", "bytea", "uuid", "jsonb")],
+    *[(f"<bit_and|bit_or|bit_xor>(<{t}>)", t) for t in ("int2", "int4", "int8")],
+    ("<bool_and|bool_or|every>(<bool>)", "bool"),
+    ("regr_count(<float8>, <int4>::float8)", "int8"),
+    (f"<sum|avg>({_SMALL})", "float8"),
+    # The factor keeps a rational result away from the point where rounding turns.
+    (f"round((<var_pop|var_samp>({_SMALL}) * pi())::numeric, 3)", "numeric"),
+    (f"round((<covar_pop|regr_sxy>({_SMALL}, {_SMALL}) * pi())::numeric, 1)", "numeric"),
+    ("cardinality(array_agg(<int4|text>))", "int4"),
+    ("length(string_agg(<text>, ','))", "int4"),
+]
+_ORDER_SENSITIVE = [
+    ("sum(<float4>)", "float4"),
+    *[("<sum|avg>(<float8>)", "float8")] * 2,
+    ("avg(<float4>)", "float8"),
+    *[(f"{_VARIANCE}(<{t}>)", "float8") for t in ("float4", "float8")],
+    *[(f"{_REGRESSION}(<float8>, <float8|int4>)", "float8")] * 2,
+    ("<sum|avg>(<interval>)", "interval"),
+    ("md5(string_agg(<text>, <text|=text>))", "text"),
+    ("array_agg(<int4>::int4)", "int4[]"),
+    ("md5(<array_agg|jsonb_agg>(<numeric|text|uuid>)::text)", "text"),
+]
+_DISTINCT = [
+    *[(f"count(DISTINCT <{t}>)", "int8") for t in TYPES],
+    *[("sum(DISTINCT <int2|int4>)", "int8"), ("<sum|avg>(DISTINCT <int8>)", "numeric"),
+      ("avg(DISTINCT <int4>)", "numeric"), ("max(DISTINCT <int4>)", "int4")] * 2,
+]
+
+
+def random_aggregate(expressions: Expressions, order_free: bool, distinct: bool) -> tuple[str, str]:
+    """Returns the call and the name of its type."""
+    rng = expressions.rng
+    if distinct and rng.random() < 0.6:
+        templates = _DISTINCT
+    elif not order_free and rng.random() < 0.4:
+        templates = _ORDER_SENSITIVE
+        expressions.raises |= OUT_OF_RANGE | {"22008"}
+    else:
+        templates = _ORDER_FREE
+    template, typename = expressions.pick(templates)
+    is_bare_call = not template.startswith(("round", "md5", "length", "cardinality"))
+    if is_bare_call and rng.random() < 0.2:
+        template += " FILTER (WHERE <bool>)"
+    return expressions.expand(template, rng.choice((0, 0, 1, 2))), typename
