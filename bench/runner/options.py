@@ -1,0 +1,101 @@
+"""The command line."""
+
+import argparse
+from pathlib import Path
+
+from . import ROOT
+from .workloads import WORKLOADS
+
+# The stock values are spelled out, so that a preset means the same on every server.
+STOCK = {"work_mem": "4MB", "hash_mem_multiplier": "2", "max_parallel_workers_per_gather": "2",
+         "jit": "on"}
+PRESETS: dict[str, dict[str, str]] = {
+    "memory": {**STOCK, "work_mem": "1GB", "max_parallel_workers_per_gather": "0", "jit": "off"},
+    "serial": {**STOCK, "max_parallel_workers_per_gather": "0"},
+    "default": STOCK,
+    "none": {},
+}
+
+# What each measurement takes, beside --rows and --output, and its own defaults.
+QUERY_OPTIONS = {"workload", "file", "queries", "server", "load", "preset", "set", "rounds"}
+MEASUREMENTS: dict[str, tuple[set[str], dict[str, object]]] = {
+    "speed": (QUERY_OPTIONS | {"no_check", "no_duckdb"}, {}),
+    "workers": (QUERY_OPTIONS | {"no_check"}, {"preset": "default"}),
+    "cliffs": (QUERY_OPTIONS, {"workload": "cliffs"}),
+    "memory": ({"queries"}, {"workload": "groups"}),
+    "soak": ({"queries", "seconds"}, {"workload": "groups", "rows": 200_000, "seconds": 300}),
+    "overhead": ({"rounds", "seconds"}, {"rows": 1_000_000, "rounds": 15}),
+    "connections": ({"rounds", "seconds"}, {"rounds": 15}),
+}
+DEFAULTS: dict[str, object] = {
+    "workload": "reference", "file": None, "queries": [], "server": None, "load": False,
+    "rows": None, "preset": "memory", "set": [], "rounds": 3, "seconds": 1, "no_check": False,
+    "no_duckdb": False,
+}
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name.strip().lower(), value.strip()
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="scripts/bench", argument_default=argparse.SUPPRESS,
+                                     description="Measures groupvalues against stock PostgreSQL.",
+                                     epilog="docs/benchmarks.md has the method and examples.")
+    add = parser.add_argument
+    add("measurement", nargs="?", choices=MEASUREMENTS, default="speed", help="default: speed")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--workload", choices=WORKLOADS, help="a built-in set; default: reference")
+    source.add_argument("--file", type=Path, help="your own queries, to run on --server")
+    add("--queries", metavar="NAME,...", type=lambda text: text.replace(",", " ").split(),
+        help="run only these")
+    add("--server", metavar="CONNINFO", help="an existing database, in place of a private server")
+    add("--load", action="store_true", help="first create the set's tables on --server")
+    add("--rows", type=positive, help="rows to load into each large table")
+    add("--preset", choices=PRESETS,
+        help="memory: one process, 1 GB of work_mem, no JIT (the default); serial: one process; "
+             "default: stock settings; none: the server's own (the default with --file)")
+    add("--set", type=setting, action="append", metavar="NAME=VALUE", help="a further setting")
+    add("--rounds", type=positive, help="timed runs of each side")
+    add("--seconds", type=positive, help="the length of each pgbench run")
+    add("--no-check", action="store_true", help="skip the runs that compare answers and memory")
+    add("--no-duckdb", action="store_true", help="leave DuckDB out although it is installed")
+    add("--output", type=Path, metavar="PREFIX", help="write PREFIX.json and PREFIX.svg")
+    return parser
+
+
+def parse() -> argparse.Namespace:
+    parser = make_parser()
+    given = vars(parser.parse_args())
+    measurement = given["measurement"]
+    accepted, defaults = MEASUREMENTS[measurement]
+
+    for name in given.keys() - accepted - {"measurement", "rows", "output"}:
+        parser.error(f"{measurement} does not take --{name.replace('_', '-')}")
+    for name in given.keys() & {"file", "load"}:
+        if "server" not in given:
+            parser.error(f"--{name} needs --server")
+    if "file" in given and "load" in given:
+        parser.error("--load is for a built-in set, not for --file")
+    if "server" in given and "rows" in given and "load" not in given:
+        parser.error("--rows needs --load on an existing server")
+    if "file" in given:
+        defaults = {**defaults, "preset": "none"}
+
+    options = argparse.Namespace(**{**DEFAULTS, **defaults, **given})
+    options.rows = options.rows or WORKLOADS[options.workload].default_rows
+    options.settings = {**PRESETS[options.preset], **dict(options.set)}
+    options.source = options.file.stem if options.file else options.workload
+    if "output" not in given:
+        suffix = f"-{options.source}-{options.preset}" if "preset" in accepted else ""
+        options.output = ROOT / "build/bench" / (measurement + suffix)
+    return options

@@ -1,0 +1,49 @@
+"""Reads what EXPLAIN says about a query."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Iterator
+
+from .timing import Side
+
+Node = dict[str, Any]
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in node.get("Plans", []):
+        yield from walk(child)
+
+
+def is_ours(node: Node) -> bool:
+    return str(node.get("Custom Plan Provider")).startswith("GroupValues")
+
+
+@dataclass(frozen=True)
+class Plan:
+    nodes: list[Node]
+
+    @property
+    def uses_node(self) -> bool:
+        return any(is_ours(node) and node.get("Actual Loops") != 0 for node in self.nodes)
+
+    @property
+    def reorders_input(self) -> bool:
+        """Whether a group's rows may be added up in another order than the table's."""
+        return any(node["Node Type"] in ("Gather", "Gather Merge", "Merge Join")
+                   or node.get("Strategy") in ("Sorted", "Mixed")
+                   or node["Node Type"] == "Aggregate" and "Sort" in node["Plans"][0]["Node Type"]
+                   for node in self.nodes)
+
+    def total(self, field: str) -> int | None:
+        """A figure of EXPLAIN ANALYZE, summed over the aggregating nodes and their workers."""
+        figures = [part[field] for node in self.nodes
+                   if is_ours(node) or node["Node Type"] == "Aggregate"
+                   for part in [node, *node.get("Workers", [])] if field in part]
+        return sum(figures) if figures else None
+
+
+def explain(side: Side, analyze: bool) -> Plan:
+    options = "FORMAT JSON, ANALYZE, TIMING OFF" if analyze else "FORMAT JSON"
+    output = side.database.sql(f"EXPLAIN ({options}) {side.sql}")
+    return Plan(list(walk(json.loads(output)[0]["Plan"])))

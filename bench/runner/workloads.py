@@ -1,0 +1,54 @@
+"""The sets of tables and queries that come with the benchmark."""
+
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator
+
+from . import ROOT, queryfile
+from .postgres import Database, private_server, run
+
+SETS = ROOT / "bench/sets"
+ACCOUNTS_PER_SCALE = 100_000
+
+
+@dataclass(frozen=True)
+class Workload:
+    directory: Path
+    default_rows: int
+
+    def queries(self) -> list[queryfile.Query]:
+        return queryfile.read(self.directory / "queries.sql")
+
+    def load(self, database: Database, rows: int) -> None:
+        print(f"Loading {rows:,} rows...", file=sys.stderr)
+        self.create_tables(database, rows)
+
+    def create_tables(self, database: Database, rows: int) -> None:
+        run(database.psql("-v", f"rows={rows}", "-f", str(self.directory / "tables.sql")))
+
+    @contextmanager
+    def on_private_server(self, rows: int) -> Iterator[Database]:
+        # No set takes 1 kB a row, and pages that are never used cost nothing.
+        with private_server({"shared_buffers": f"{128 + rows // 1024}MB"}) as database:
+            database.sql("CREATE EXTENSION groupvalues")
+            self.load(database, rows)
+            database.sql("CHECKPOINT")
+            yield database
+
+
+class PgbenchWorkload(Workload):
+    def create_tables(self, database: Database, rows: int) -> None:
+        run(database.pgbench("--initialize", f"--scale={max(1, rows // ACCOUNTS_PER_SCALE)}"))
+
+
+WORKLOADS = {
+    "reference": Workload(ROOT / "bench", 5_000_000),
+    "storage": Workload(SETS / "storage", 1_000_000),
+    "plans": Workload(SETS / "plans", 1_000_000),
+    "applications": Workload(SETS / "applications", 1_000_000),
+    "cliffs": Workload(SETS / "cliffs", 1_000_000),
+    "groups": Workload(SETS / "groups", 5_000_000),
+    "pgbench": PgbenchWorkload(SETS / "pgbench", 5_000_000),
+}
