@@ -21,6 +21,7 @@
 #include "pgstat.h"
 #include "storage/buffile.h"
 #include "utils/acl.h"
+#include "utils/datetime.h"
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
@@ -94,5 +95,22 @@ BufFileReadExact(BufFile *file, void *into, size_t size)
 #else
 #define gv_copy_disabled_nodes(to, from) ((void) 0)
 #endif
+
+/* Returns TZ or DTZ with an offset, DYNTZ, or UNKNOWN_FIELD if it is no abbreviation. */
+static inline int
+gv_decode_zone_abbreviation(char *lowercase, int *offset)
+{
+	pg_tz *tz;
+
+#if PG_VERSION_NUM >= 160000
+	DateTimeErrorExtra extra;
+	int type;
+
+	/* Only an abbreviation that stands for a zone can fail. */
+	return DecodeTimezoneAbbrev(0, lowercase, &type, offset, &tz, &extra) == 0 ? type : DYNTZ;
+#else
+	return DecodeTimezoneAbbrev(0, lowercase, offset, &tz);
+#endif
+}
 
 #endif /* GV_COMPAT_H */
