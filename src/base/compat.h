@@ -113,4 +113,29 @@ gv_decode_zone_abbreviation(char *lowercase, int *offset)
 #endif
 }
 
+/* How an operator serves ordered indexes: NIL unless it is a comparison. */
+#if PG_VERSION_NUM >= 180000
+#define gv_op_index_interpretation get_op_index_interpretation
+#else
+#define gv_op_index_interpretation get_op_btree_interpretation
+#endif
+
+/* Does EXPLAIN prefix a column with its table's name? */
+static inline bool
+gv_explain_qualifies_names(const ExplainState *es)
+{
+#if PG_VERSION_NUM >= 180000
+	return es->rtable_size > 1 || es->verbose;
+#else
+	return list_length(es->rtable) > 1 || es->verbose;
+#endif
+}
+
+/* 15 also wants the number of groups, which it does not use. */
+#if PG_VERSION_NUM >= 160000
+#define gv_create_groupingsets_path create_groupingsets_path
+#else
+#define gv_create_groupingsets_path(...) create_groupingsets_path(__VA_ARGS__, 0)
+#endif
+
 #endif /* GV_COMPAT_H */

@@ -39,12 +39,8 @@ gv_column_type(Oid type)
 }
 
 GvRows
-gv_rows_not_null(GvRows rows, const GvColumn *column, uint16 *buffer)
+gv_rows_where(GvRows rows, const bool *flags, bool wanted, uint16 *buffer)
 {
-	if (!column->has_nulls)
-		return rows;
-
-	const bool *nulls = column->nulls;
 	int count = 0;
 
 	for (int i = 0; i < rows.count; i++)
@@ -52,9 +48,15 @@ gv_rows_not_null(GvRows rows, const GvColumn *column, uint16 *buffer)
 		int row = rows.index[i];
 
 		buffer[count] = row;
-		count += !nulls[row];
+		count += flags[row] == wanted;
 	}
 	return (GvRows){buffer, count};
+}
+
+GvRows
+gv_rows_not_null(GvRows rows, const GvColumn *column, uint16 *buffer)
+{
+	return column->has_nulls ? gv_rows_where(rows, column->nulls, false, buffer) : rows;
 }
 
 GvRows

@@ -59,6 +59,7 @@ extern GvColumnType gv_column_type(Oid type);
  * The narrowing functions write their result to "buffer", which may be the
  * one that "rows" uses, or return "rows" itself if nothing is removed.
  */
+extern GvRows gv_rows_where(GvRows rows, const bool *flags, bool wanted, uint16 *buffer);
 extern GvRows gv_rows_not_null(GvRows rows, const GvColumn *column, uint16 *buffer);
 extern GvRows gv_rows_true(GvRows rows, const GvColumn *column, uint16 *buffer);
 

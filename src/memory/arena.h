@@ -60,4 +60,21 @@ gv_arena_alloc(GvArena *arena, Size bytes, Size alignment)
 	return start;
 }
 
+/*
+ * Copies from one padded place to another, and may overwrite the padding.  For
+ * short values, whole blocks are faster than a call to memcpy().
+ */
+static inline void
+gv_copy_padded(char *to, const char *from, Size size)
+{
+	if (likely(size <= (Size) 2 * GV_PADDING))
+	{
+		memcpy(to, from, GV_PADDING);
+		if (size > GV_PADDING)
+			memcpy(to + GV_PADDING, from + GV_PADDING, GV_PADDING);
+	}
+	else
+		memcpy(to, from, size);
+}
+
 #endif /* GV_ARENA_H */

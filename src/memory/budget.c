@@ -28,6 +28,13 @@ gv_budget_used(GvBudget *budget)
 	return used;
 }
 
+void
+gv_budget_note_peak(GvBudget *budget)
+{
+	for (; budget != NULL; budget = budget->parent)
+		(void) gv_budget_used(budget);
+}
+
 Size
 gv_budget_room(GvBudget *budget)
 {

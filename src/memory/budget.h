@@ -29,6 +29,9 @@ extern void gv_budget_init(GvBudget *budget, GvBudget *parent, MemoryContext con
 /* Bytes in use now.  Also records the peak. */
 extern Size gv_budget_used(GvBudget *budget);
 
+/* Records the peak of this budget and of those it is part of. */
+extern void gv_budget_note_peak(GvBudget *budget);
+
 /* Bytes that may still be reserved. */
 extern Size gv_budget_room(GvBudget *budget);
 

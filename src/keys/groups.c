@@ -1,0 +1,118 @@
+/*
+ * groups.c
+ *		The group values: the choice of store, and what all stores share.
+ */
+#include "postgres.h"
+
+#include "keys/clustered.h"
+#include "keys/hashed.h"
+
+GvGroups *
+gv_groups_create(const GvGroupsSpec *spec, GvArena *arena, GvBudget *budget, int capacity)
+{
+	/* With no keys, all rows are one cluster. */
+	GvGroups *groups = spec->clustered || spec->nkeys == 0 ? gv_clustered_create(capacity)
+														   : gv_hashed_create(spec, capacity);
+
+	groups->spec = *spec;
+	groups->budget = budget;
+	groups->capacity = capacity;
+	groups->founders = palloc(capacity * sizeof(uint16));
+	groups->values = palloc(spec->ncolumns * sizeof(GvValues));
+	for (int i = 0; i < spec->ncolumns; i++)
+		gv_values_init(&groups->values[i], spec->types[i], arena, capacity);
+	return groups;
+}
+
+const char *
+gv_groups_store_name(const GvGroupsSpec *spec)
+{
+	if (spec->nkeys == 0)
+		return "none";
+	if (spec->clustered)
+		return "clustered";
+	if (!gv_hashed_can_pack(spec))
+		return "columns";
+	if (spec->nkeys > 1)
+		return "packed";
+	return spec->keys[0].kind->packed_width > 0 ? "single fixed" : "single string";
+}
+
+void
+gv_groups_reset(GvGroups *groups)
+{
+	groups->methods->reset(groups);
+	groups->ngroups = 0;
+	for (int i = 0; i < groups->spec.ncolumns; i++)
+		gv_values_reset(&groups->values[i]);
+}
+
+bool
+gv_groups_reserve(GvGroups *groups, const GvColumn *const *columns, GvRows missing)
+{
+	return groups->ngroups + missing.count <= GV_MAX_GROUPS &&
+		   groups->methods->reserve(groups, columns, missing);
+}
+
+Size
+gv_groups_bytes_needed(const GvGroups *groups, const GvColumn *const *columns, GvRows missing)
+{
+	Size bytes = 0;
+
+	for (int i = 0; i < groups->spec.ncolumns; i++)
+		bytes +=
+			gv_values_bytes_needed(&groups->values[i], groups->ngroups, columns[i], missing);
+	return bytes;
+}
+
+void
+gv_groups_insert(GvGroups *groups, const GvColumn *const *columns, GvRows missing, uint32 *ids)
+{
+	groups->nfounders = groups->nstored = 0;
+	groups->methods->insert(groups, columns, missing, ids);
+	gv_groups_store_values(groups, columns);
+}
+
+void
+gv_groups_store_values(GvGroups *groups, const GvColumn *const *columns)
+{
+	int count = groups->nfounders - groups->nstored;
+
+	if (count == 0)
+		return;
+	for (int i = 0; i < groups->spec.ncolumns; i++)
+		gv_values_append(&groups->values[i], groups->ngroups - count, columns[i],
+						 groups->founders + groups->nstored, count);
+	groups->nstored = groups->nfounders;
+}
+
+GvRows
+gv_groups_founders(const GvGroups *groups, uint16 *buffer)
+{
+	bool founded[GV_MAX_BATCH_ROWS] = {0};
+	int count = 0;
+
+	for (int i = 0; i < groups->nfounders; i++)
+		founded[groups->founders[i]] = true;
+	for (int row = 0; count < groups->nfounders; row++)
+	{
+		buffer[count] = row;
+		count += founded[row];
+	}
+	return (GvRows){buffer, count};
+}
+
+GvRows
+gv_rows_by_group(GvRows rows, const uint32 *ids, bool known, uint16 *buffer)
+{
+	int count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		buffer[count] = row;
+		count += (ids[row] != GV_NO_GROUP) == known;
+	}
+	return (GvRows){buffer, count};
+}

@@ -1,0 +1,215 @@
+/*
+ * key_string.c
+ *		Keys that are equal when their bytes are: text and varchar under a
+ *		deterministic collation, bytea, and bpchar without its trailing spaces.
+ *
+ * A toasted value is fetched, used and freed on the spot, so memory never holds
+ * a batch of them.
+ */
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "port/pg_bswap.h"
+
+#include "base/compat.h"
+#include "base/hash.h"
+#include "keys/key.h"
+
+/* Up to here, two masked words beat a call to memcmp() or to the byte hash. */
+#define SHORT_BYTES 16
+
+#define EIGHT_SPACES UINT64CONST(0x2020202020202020)
+
+typedef struct Payload
+{
+	const char *data; /* padded, if it is at most GV_PACKED_BYTES long */
+	uint32 length;
+	void *fetched; /* to be freed */
+} Payload;
+
+/* How many of a word's bytes come before its trailing zeroes, in memory order. */
+static inline uint32
+bytes_in_use(uint64 word)
+{
+#ifdef WORDS_BIGENDIAN
+	word = pg_bswap64(word);
+#endif
+	return (pg_leftmost_one_pos64(word | 1) >> 3) + (word != 0);
+}
+
+static inline uint32
+trim_slowly(const char *data, uint32 length)
+{
+	while (length > 0 && data[length - 1] == ' ')
+		length--;
+	return length;
+}
+
+/* Short codes differ in length from row to row, which would mispredict a loop. */
+static inline uint32
+trim(const char *data, uint32 length)
+{
+	if (length > SHORT_BYTES)
+		return trim_slowly(data, length);
+
+	const uint8 *mask = gv_length_masks + GV_PACKED_BYTES - length;
+	uint32 first = bytes_in_use((gv_load_word(data) ^ EIGHT_SPACES) & gv_load_word(mask));
+
+	if (length <= 8)
+		return first;
+
+	uint32 second =
+		bytes_in_use((gv_load_word(data + 8) ^ EIGHT_SPACES) & gv_load_word(mask + 8));
+
+	return first + ((8 + second - first) & -(uint32) (second != 0));
+}
+
+static pg_noinline Payload
+fetch_payload(Datum value, bool trimmed)
+{
+	CHECK_FOR_INTERRUPTS();
+
+	char *plain = (char *) detoast_attr((struct varlena *) DatumGetPointer(value));
+	uint32 length = VARSIZE(plain) - VARHDRSZ;
+
+	if (trimmed)
+		length = trim_slowly(VARDATA(plain), length);
+	if (length > GV_PACKED_BYTES)
+		return (Payload){VARDATA(plain), length, plain};
+
+	char *padded = palloc0(GV_PACKED_BYTES);
+
+	memcpy(padded, VARDATA(plain), length);
+	pfree(plain);
+	return (Payload){padded, length, padded};
+}
+
+static pg_attribute_always_inline Payload
+open_payload(Datum value, bool trimmed)
+{
+	const char *pointer = DatumGetPointer(value);
+	Payload payload;
+
+	if (likely(VARATT_IS_1B(pointer) && !VARATT_IS_1B_E(pointer)))
+		payload = (Payload){VARDATA_1B(pointer), VARSIZE_1B(pointer) - VARHDRSZ_SHORT};
+	else if (VARATT_IS_4B_U(pointer))
+		payload = (Payload){VARDATA_4B(pointer), VARSIZE_4B(pointer) - VARHDRSZ};
+	else
+		return fetch_payload(value, trimmed);
+
+	if (trimmed)
+		payload.length = trim(payload.data, payload.length);
+	return payload;
+}
+
+static inline void
+close_payload(Payload payload)
+{
+	if (unlikely(payload.fetched != NULL))
+		pfree(payload.fetched);
+}
+
+static pg_attribute_always_inline void
+hash_strings(const Datum *values, GvRows rows, uint64 *hashes, bool trimmed)
+{
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Payload string = open_payload(values[row], trimmed);
+		uint64 hash = hashes[row];
+
+		if (string.length <= SHORT_BYTES)
+		{
+			hash = gv_hash_add(hash, gv_string_word(string.data, string.length, 0));
+			hash = gv_hash_add(hash + string.length,
+							   gv_string_word(string.data, string.length, 1));
+		}
+		else
+			hash = gv_hash_add(hash, gv_hash_bytes(string.data, string.length));
+		hashes[row] = hash;
+		close_payload(string);
+	}
+}
+
+static inline bool
+bytes_differ(const char *left, const char *right, uint32 length)
+{
+	if (length > SHORT_BYTES)
+		return memcmp(left, right, length) != 0;
+	return ((gv_string_word(left, length, 0) ^ gv_string_word(right, length, 0)) |
+			(gv_string_word(left, length, 1) ^ gv_string_word(right, length, 1))) != 0;
+}
+
+static pg_attribute_always_inline void
+compare_strings(const Datum *left, const Datum *right, GvRows rows, bool *differs, bool trimmed)
+{
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Payload a = open_payload(left[row], trimmed);
+		Payload b = open_payload(right[row], trimmed);
+
+		differs[row] |= a.length != b.length || bytes_differ(a.data, b.data, a.length);
+		close_payload(a);
+		close_payload(b);
+	}
+}
+
+/* The length byte tells \x61 from \x6100, and one column's end from the next one's start. */
+static pg_attribute_always_inline void
+pack_strings(const Datum *values, GvRows rows, GvPackedRows packed, bool trimmed)
+{
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Payload string = open_payload(values[row], trimmed);
+		char *end = gv_packed_end(packed, row);
+
+		gv_packed_advance(packed, row, string.length + 1);
+		*end = (char) (string.length + 1);
+		memcpy(end + 1, string.data, GV_PACKED_BYTES);
+		close_payload(string);
+	}
+}
+
+static void
+hash_bytes_key(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)
+{
+	hash_strings(values, rows, hashes, false);
+}
+
+static void
+compare_bytes_key(GvKey *key, const Datum *left, const Datum *right, GvRows rows, bool *differs)
+{
+	compare_strings(left, right, rows, differs, false);
+}
+
+static void
+pack_bytes_key(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
+{
+	pack_strings(values, rows, packed, false);
+}
+
+static void
+hash_bpchar_key(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)
+{
+	hash_strings(values, rows, hashes, true);
+}
+
+static void
+compare_bpchar_key(GvKey *key, const Datum *left, const Datum *right, GvRows rows,
+				   bool *differs)
+{
+	compare_strings(left, right, rows, differs, true);
+}
+
+static void
+pack_bpchar_key(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
+{
+	pack_strings(values, rows, packed, true);
+}
+
+const GvKeyKind gv_key_bytes = {hash_bytes_key, compare_bytes_key, pack_bytes_key};
+const GvKeyKind gv_key_bpchar = {hash_bpchar_key, compare_bpchar_key, pack_bpchar_key};

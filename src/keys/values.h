@@ -1,0 +1,34 @@
+/*
+ * values.h
+ *		One column's value for each group: what the group's first row had.
+ */
+#ifndef GV_VALUES_H
+#define GV_VALUES_H
+
+#include "batch/batch.h"
+#include "memory/array.h"
+
+typedef struct GvValues
+{
+	GvColumnType type;
+	GvArray cells;
+	GvArray nulls; /* empty until the first NULL */
+	bool nullable;
+} GvValues;
+
+extern void gv_values_init(GvValues *values, GvColumnType type, GvArena *arena, int capacity);
+extern void gv_values_reset(GvValues *values);
+
+/* The most that appending these rows, or some of them, would take from the arena. */
+extern Size gv_values_bytes_needed(const GvValues *values, uint32 ngroups,
+								   const GvColumn *column, GvRows rows);
+
+/* Stores row rows[i] as the group ngroups + i. */
+extern void gv_values_append(GvValues *values, uint32 ngroups, const GvColumn *column,
+							 const uint16 *rows, int count);
+
+/* Fills each selected row of "result" from the group ids[row]. */
+extern void gv_values_gather(const GvValues *values, const uint32 *ids, GvRows rows,
+							 GvColumn *result);
+
+#endif /* GV_VALUES_H */

@@ -1,0 +1,178 @@
+/*
+ * window.c
+ *		Direct indexing for one integer key, while its values lie close together.
+ *
+ * The window grows with the keys for as long as it stays dense enough.  After
+ * that it is frozen, and the keys outside it are hashed.
+ */
+#include "postgres.h"
+
+#include "keys/window.h"
+
+/* A window this sparse is no larger than a hash table would be. */
+#define ENTRIES_PER_GROUP 6
+
+/*
+ * Early on, a few keys already show the whole range, so each is granted far
+ * more entries, up to a total that stays in cache.
+ */
+#define EARLY_ENTRIES_PER_GROUP 256
+#define EARLY_MAX_ENTRIES ((uint64) 256 * 1024)
+
+/* Keys near the ends of int64 are hashed, which keeps the arithmetic here in range. */
+#define MAX_MAGNITUDE (PG_INT64_MAX / 4)
+
+static pg_attribute_always_inline int64
+key_value(Datum value, int width)
+{
+	int unused = 64 - 8 * width;
+
+	return (int64) ((uint64) value << unused) >> unused;
+}
+
+/* The key's entry, or "size" if it has none. */
+static pg_attribute_always_inline uint64
+entry(GvWindow window, const GvColumn *column, int row, bool nullable)
+{
+	uint64 offset = (uint64) key_value(column->values[row], window.width) - window.base;
+
+	if (nullable)
+		offset |= -(uint64) column->nulls[row];
+	return Min(offset, window.size);
+}
+
+static pg_attribute_always_inline GvRows
+find(GvWindow window, GvColumn column, GvRows rows, uint32 *ids, uint16 *buffer, bool nullable)
+{
+	int count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		uint32 id = window.ids[entry(window, &column, row, nullable)] - 1;
+
+		ids[row] = id;
+		buffer[count] = row;
+		count += id == GV_NO_GROUP;
+	}
+	return (GvRows){buffer, count};
+}
+
+GvRows
+gv_window_find(const GvWindow *window, const GvColumn *column, GvRows rows, uint32 *ids,
+			   uint16 *buffer)
+{
+	if (window->size == 0)
+		return rows;
+	if (column->has_nulls)
+		return find(*window, *column, rows, ids, buffer, true);
+	return find(*window, *column, rows, ids, buffer, false);
+}
+
+/* Tries to take in the keys low .. high, with a margin wherever an end moves. */
+static bool
+grow(GvWindow *window, GvGroups *groups, int64 low, int64 high, int nkeys)
+{
+	if (low < -MAX_MAGNITUDE || high > MAX_MAGNITUDE)
+		return false;
+
+	int64 old_low = window->size > 0 ? window->base : high + 1;
+	int64 old_high = window->size > 0 ? window->base + (int64) window->size - 1 : low - 1;
+	uint64 seen = (uint64) groups->ngroups + nkeys;
+	uint64 cached = Min(EARLY_MAX_ENTRIES, groups->budget->limit / 8 / sizeof(uint32));
+	double early = Max((double) seen * EARLY_ENTRIES_PER_GROUP,
+					   groups->spec.expected_groups * ENTRIES_PER_GROUP);
+	uint64 allowed = Max(seen * ENTRIES_PER_GROUP, (uint64) Min(early, (double) cached));
+	int64 margin = window->size > 0 ? (int64) window->size / 2 : (high - low) / 16;
+
+	low = low < old_low ? low - margin : old_low;
+	high = high > old_high ? high + margin : old_high;
+
+	uint64 size = high - low + 1;
+	Size bytes = (size + 1) * sizeof(uint32);
+
+	if (size > allowed || !gv_budget_allows(groups->budget, bytes))
+		return false;
+
+	uint32 *ids = gv_alloc_block(groups->budget->context, bytes);
+
+	gv_budget_note_peak(groups->budget);
+	memset(ids, 0, bytes);
+	if (window->size > 0)
+	{
+		memcpy(ids + (window->base - low), window->ids, window->size * sizeof(uint32));
+		pfree(window->ids);
+	}
+	window->ids = ids;
+	window->base = low;
+	window->size = size;
+	return true;
+}
+
+static GvRows
+rows_outside(const GvWindow *window, const GvColumn *column, GvRows rows, uint16 *buffer)
+{
+	int count = 0;
+
+	if (window->size == 0)
+		return rows;
+	for (int i = 0; i < rows.count; i++)
+	{
+		buffer[count] = rows.index[i];
+		count += entry(*window, column, buffer[count], column->has_nulls) == window->size;
+	}
+	return (GvRows){buffer, count};
+}
+
+GvRows
+gv_window_cover(GvWindow *window, GvGroups *groups, const GvColumn *column, GvRows rows,
+				uint16 *buffer)
+{
+	GvRows outside = rows_outside(window, column, rows, buffer);
+	int64 low = PG_INT64_MAX;
+	int64 high = PG_INT64_MIN;
+
+	if (window->frozen)
+		return outside;
+
+	for (int i = 0; i < outside.count; i++)
+	{
+		if (gv_column_is_null(column, outside.index[i]))
+			continue;
+
+		int64 key = key_value(column->values[outside.index[i]], window->width);
+
+		low = Min(low, key);
+		high = Max(high, key);
+	}
+	if (low > high)
+		return outside;
+
+	window->frozen = !grow(window, groups, low, high, rows.count);
+	return rows_outside(window, column, outside, buffer);
+}
+
+void
+gv_window_insert(GvWindow *window, GvGroups *groups, const GvColumn *column, GvRows rows,
+				 uint32 *ids)
+{
+	for (int i = 0; window->size > 0 && i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		uint64 offset = entry(*window, column, row, column->has_nulls);
+
+		if (offset == window->size)
+			continue;
+		if (window->ids[offset] == 0)
+			window->ids[offset] = gv_groups_found(groups, row) + 1;
+		ids[row] = window->ids[offset] - 1;
+	}
+}
+
+void
+gv_window_reset(GvWindow *window)
+{
+	if (window->size > 0)
+		pfree(window->ids);
+	*window = (GvWindow){.width = window->width};
+}
