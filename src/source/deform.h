@@ -1,0 +1,32 @@
+/*
+ * deform.h
+ *		Decoding the tuples of one heap page into columns.
+ */
+#ifndef GV_DEFORM_H
+#define GV_DEFORM_H
+
+#include "access/tupdesc.h"
+#include "nodes/bitmapset.h"
+#include "storage/bufpage.h"
+
+#include "batch/batch.h"
+
+typedef struct GvDeformer
+{
+	GvColumn **columns; /* by attribute number - 1; NULL if not wanted */
+	GvArena arena;		/* holds the by-reference values */
+	TupleDesc desc;
+	struct GvAttribute *attributes;
+	int nattributes; /* up to the last wanted one */
+} GvDeformer;
+
+extern GvDeformer *gv_deformer_create(TupleDesc desc, const Bitmapset *attnos, int capacity);
+
+/* Empties the columns. */
+extern void gv_deformer_start_batch(GvDeformer *deformer);
+
+/* Decodes the tuples at these line pointers into the rows from "first" on. */
+extern void gv_deform(GvDeformer *deformer, Page page, const OffsetNumber *lines, int count,
+					  int first);
+
+#endif /* GV_DEFORM_H */
