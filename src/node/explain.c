@@ -1,0 +1,280 @@
+/*
+ * explain.c
+ *		What EXPLAIN shows for a GroupValuesAgg node.
+ *
+ * Where a hash aggregate has the same field, it has the same name here.
+ */
+#include "postgres.h"
+
+#include "executor/nodeAgg.h"
+#include "nodes/makefuncs.h"
+#include "parser/parsetree.h"
+#include "utils/ruleutils.h"
+
+#include "node/node.h"
+
+typedef struct Explaining
+{
+	GvNode *node;
+	List *ancestors; /* the node included */
+	ExplainState *es;
+} Explaining;
+
+static char *
+deparse(Explaining *explaining, const Plan *plan, Expr *expr)
+{
+	ExplainState *es = explaining->es;
+	List *context =
+		set_deparse_context_plan(es->deparse_cxt, (Plan *) plan, explaining->ancestors);
+
+	return deparse_expression((Node *) expr, context, gv_explain_qualifies_names(es), false);
+}
+
+static char *
+deparse_key(Explaining *explaining, AttrNumber attno)
+{
+	Plan *child = outerPlan(explaining->node->agg);
+
+	return deparse(explaining, child, get_tle_by_resno(child->targetlist, attno)->expr);
+}
+
+static List *
+deparse_keys(Explaining *explaining, const GvGroupingSet *set)
+{
+	List *keys = NIL;
+
+	for (int k = 0; k < set->nkeys; k++)
+		keys = lappend(keys, deparse_key(explaining, set->attnos[k]));
+	return keys;
+}
+
+static void
+show_keys(Explaining *explaining)
+{
+	ExplainState *es = explaining->es;
+	List *sets = explaining->node->aggregation.sets;
+	ListCell *cell;
+
+	if (explaining->node->agg->groupingSets == NIL)
+	{
+		List *keys = deparse_keys(explaining, linitial(sets));
+
+		if (keys != NIL)
+			ExplainPropertyList("Group Key", keys, es);
+		return;
+	}
+
+	ExplainOpenGroup("Grouping Sets", "Grouping Sets", false, es);
+	foreach(cell, sets)
+	{
+		List *keys = deparse_keys(explaining, lfirst(cell));
+
+		ExplainOpenGroup("Grouping Set", NULL, true, es);
+		if (keys == NIL && es->format == EXPLAIN_FORMAT_TEXT)
+			keys = list_make1("()");
+		ExplainPropertyList("Group Key", keys, es);
+		ExplainCloseGroup("Grouping Set", NULL, true, es);
+	}
+	ExplainCloseGroup("Grouping Sets", "Grouping Sets", false, es);
+}
+
+static void
+show_filter(Explaining *explaining)
+{
+	ExplainState *es = explaining->es;
+	const Plan *agg = &explaining->node->agg->plan;
+	const Instrumentation *counts = explaining->node->custom.ss.ps.instrument;
+
+	if (agg->qual == NIL)
+		return;
+	ExplainPropertyText("Filter", deparse(explaining, agg, make_ands_explicit(agg->qual)), es);
+	if (es->analyze && counts != NULL &&
+		(counts->nfiltered1 > 0 || es->format != EXPLAIN_FORMAT_TEXT))
+		ExplainPropertyFloat("Rows Removed by Filter", NULL,
+							 counts->nloops > 0 ? counts->nfiltered1 / counts->nloops : 0, 0,
+							 es);
+}
+
+static List *
+add_new_string(List *strings, const char *string)
+{
+	ListCell *cell;
+
+	foreach(cell, strings)
+	{
+		if (strcmp(lfirst(cell), string) == 0)
+			return strings;
+	}
+	return lappend(strings, pstrdup(string));
+}
+
+static void
+show_stores(Explaining *explaining, GvEngine *engine)
+{
+	StringInfoData text;
+	List *names = NIL;
+	ListCell *cell;
+
+	for (int t = 0; t < engine->nsets; t++)
+		names = add_new_string(
+			names, gv_groups_store_name(&((GvTableSpec *) list_nth(engine->specs, t))->groups));
+
+	initStringInfo(&text);
+	foreach(cell, names)
+		appendStringInfo(&text, "%s%s", text.len > 0 ? ", " : "", (char *) lfirst(cell));
+	ExplainPropertyText("Key Store", text.data, explaining->es);
+}
+
+static List *
+generic_keys(Explaining *explaining, GvEngine *engine)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, engine->specs)
+	{
+		const GvTableSpec *spec = lfirst(cell);
+
+		for (int k = 0; k < spec->groups.nkeys; k++)
+		{
+			if (spec->groups.keys[k].kind != &gv_key_generic)
+				continue;
+
+			Expr *expr = gv_input(&engine->inputs, spec->inputs[k])->expr;
+
+			names = add_new_string(
+				names, IsA(expr, Var)
+						   ? deparse_key(explaining, ((Var *) expr)->varattno)
+						   : deparse(explaining, &explaining->node->agg->plan, expr));
+		}
+	}
+	return names;
+}
+
+static List *
+generic_aggregates(Explaining *explaining)
+{
+	AggState *aggstate = explaining->node->aggregation.aggstate;
+	List *names = NIL;
+
+	for (int aggno = 0; aggno < aggstate->numaggs; aggno++)
+	{
+		Aggref *aggref = aggstate->peragg[aggno].aggref;
+
+		if (aggref != NULL && !gv_accumulator_traits(aggref).kernel)
+			names = add_new_string(
+				names, deparse(explaining, &explaining->node->agg->plan, (Expr *) aggref));
+	}
+	return names;
+}
+
+static List *
+generic_expressions(Explaining *explaining, GvEngine *engine, GvSourceInfo *source)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	gv_source_info_add_generic(source, (Plan *) explaining->node->agg,
+							   gv_program_generic_exprs(engine->inputs.program));
+	foreach(cell, source->generic)
+	{
+		const GvGenericExpr *generic = lfirst(cell);
+
+		names = add_new_string(names, deparse(explaining, generic->plan, generic->expr));
+	}
+	return names;
+}
+
+static void
+show_list(const char *label, List *items, ExplainState *es)
+{
+	if (items != NIL)
+		ExplainPropertyList(label, items, es);
+}
+
+static int64
+kilobytes(int64 bytes)
+{
+	return (bytes + 1023) / 1024;
+}
+
+static void
+show_stats(GvEngineStats stats, int worker, ExplainState *es)
+{
+	if (es->format != EXPLAIN_FORMAT_TEXT)
+	{
+		ExplainPropertyInteger("HashAgg Batches", NULL, stats.batches, es);
+		ExplainPropertyInteger("Peak Memory Usage", "kB", kilobytes(stats.peak_memory), es);
+		ExplainPropertyInteger("Disk Usage", "kB", kilobytes(stats.peak_disk), es);
+		return;
+	}
+
+	appendStringInfoSpaces(es->str, es->indent * 2);
+	if (worker >= 0)
+		appendStringInfo(es->str, "Worker %d:  ", worker);
+	appendStringInfo(es->str,
+					 "Batches: " INT64_FORMAT "  Peak Memory Usage: " INT64_FORMAT "kB",
+					 stats.batches, kilobytes(stats.peak_memory));
+	if (stats.peak_disk > 0)
+		appendStringInfo(es->str, "  Disk Usage: " INT64_FORMAT "kB",
+						 kilobytes(stats.peak_disk));
+	appendStringInfoChar(es->str, '\n');
+}
+
+/* The server keeps the "Workers" group to itself, so these have one of their own. */
+static void
+show_worker_stats(GvNode *node, ExplainState *es)
+{
+	if (node->nworkers == 0 || es->hide_workers)
+		return;
+
+	ExplainOpenGroup("Worker Usage", "Worker Usage", false, es);
+	for (int worker = 0; worker < node->nworkers; worker++)
+	{
+		if (node->worker_stats[worker].batches == 0)
+			continue;
+		ExplainOpenGroup("Worker", NULL, true, es);
+		if (es->format != EXPLAIN_FORMAT_TEXT)
+			ExplainPropertyInteger("Worker Number", NULL, worker, es);
+		show_stats(node->worker_stats[worker], worker, es);
+		ExplainCloseGroup("Worker", NULL, true, es);
+	}
+	ExplainCloseGroup("Worker Usage", "Worker Usage", false, es);
+}
+
+void
+gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
+{
+	GvNode *node = (GvNode *) state;
+	GvEngine *engine = gv_node_engine(node);
+	Explaining explaining = {node, lcons(state->ss.ps.plan, list_copy(ancestors)), es};
+	GvSourceInfo source = {0};
+
+	if (node->agg->aggsplit != AGGSPLIT_SIMPLE)
+		ExplainPropertyText("Partial Mode",
+							DO_AGGSPLIT_COMBINE(node->agg->aggsplit) ? "Finalize" : "Partial",
+							es);
+	show_keys(&explaining);
+	show_filter(&explaining);
+	show_stores(&explaining, engine);
+
+	engine->inputs.source->methods->describe(engine->inputs.source, &source);
+	ExplainPropertyText("Source",
+						!source.reads_pages	  ? "child plan"
+						: source.reads_tuples ? "mixed"
+											  : "heap pages",
+						es);
+	if (gv_output_top_n(node->output) > 0)
+		ExplainPropertyInteger("Top-N", NULL, gv_output_top_n(node->output), es);
+
+	if (es->verbose)
+	{
+		show_list("Generic Keys", generic_keys(&explaining, engine), es);
+		show_list("Generic Aggregates", generic_aggregates(&explaining), es);
+		show_list("Generic Expressions", generic_expressions(&explaining, engine, &source), es);
+	}
+	if (es->analyze && engine->stats.batches > 0)
+		show_stats(gv_engine_stats(engine), -1, es);
+	if (es->analyze)
+		show_worker_stats(node, es);
+}

@@ -1,0 +1,206 @@
+/*
+ * node.c
+ *		The life cycle of a GroupValuesAgg node.
+ *
+ * The node embeds a real AggState, which it never runs.  Setting that up checks
+ * privileges, resolves polymorphic types, shares transition states between
+ * aggregates, compiles HAVING and the projection, and starts the child, all as
+ * the server does.  Aggregate functions also expect to find one as their context.
+ */
+#include "postgres.h"
+
+#include "catalog/objectaccess.h"
+#include "executor/nodeAgg.h"
+#include "jit/jit.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+
+#include "node/node.h"
+
+/* Would JIT compile only expressions that the kernels replace? */
+static bool
+is_heap_scan(const Plan *plan)
+{
+	if (IsA(plan, Append) && ((const Append *) plan)->appendplans != NIL)
+		plan = linitial(((const Append *) plan)->appendplans);
+	return IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan);
+}
+
+static AggState *
+embed_aggstate(const Agg *agg, EState *estate, int eflags)
+{
+	Agg *plain = palloc(sizeof(Agg));
+	int jit_flags = estate->es_jit_flags;
+
+	/* With no keys it builds no table and no sort.  GROUPING() needs some grouping set. */
+	*plain = *agg;
+	plain->aggstrategy = AGG_PLAIN;
+	plain->numCols = 0;
+	plain->chain = NIL;
+	plain->groupingSets = agg->groupingSets != NIL ? list_make1(NIL) : NIL;
+
+	/* A table that is kept needs no second reading of the child. */
+	if (agg->aggstrategy == AGG_HASHED)
+		eflags &= ~EXEC_FLAG_REWIND;
+	if (is_heap_scan(outerPlan(agg)))
+		estate->es_jit_flags = PGJIT_NONE;
+
+	AggState *aggstate = ExecInitAgg(plain, estate, eflags);
+
+	estate->es_jit_flags = jit_flags;
+	return aggstate;
+}
+
+/* The one check that an AggState with no keys leaves out. */
+static void
+check_key_privileges(const GvGroupingSet *set)
+{
+	for (int k = 0; k < set->nkeys; k++)
+	{
+		Oid function = get_opcode(set->operators[k]);
+		AclResult result = gv_function_aclcheck(function, GetUserId());
+
+		if (result != ACLCHECK_OK)
+			aclcheck_error(result, OBJECT_FUNCTION, get_func_name(function));
+		InvokeFunctionExecuteHook(function);
+	}
+}
+
+static void
+begin_node(CustomScanState *state, EState *estate, int eflags)
+{
+	GvNode *node = (GvNode *) state;
+	CustomScan *plan = (CustomScan *) state->ss.ps.plan;
+	GvAggregation *aggregation = &node->aggregation;
+	ListCell *cell;
+
+	node->agg = castNode(Agg, outerPlan(plan));
+	node->options = gv_decode_options(plan->custom_private);
+
+	aggregation->aggstate = embed_aggstate(node->agg, estate, eflags);
+	aggregation->child = outerPlanState(aggregation->aggstate);
+	aggregation->sets = gv_grouping_sets(node->agg);
+	aggregation->carried = gv_output_attnos(node->agg);
+	aggregation->streaming = node->options.streaming;
+	aggregation->exchanges_states = plan->scan.plan.parallel_aware;
+	foreach(cell, aggregation->sets)
+	{
+		const GvGroupingSet *set = lfirst(cell);
+
+		if (!(eflags & EXEC_FLAG_EXPLAIN_ONLY) || node->agg->aggstrategy == AGG_SORTED)
+			check_key_privileges(set);
+		for (int k = 0; k < set->nkeys; k++)
+			aggregation->carried = bms_del_member(aggregation->carried, set->attnos[k]);
+	}
+
+	/* The server's walkers must find the child, and the SubPlans of the output. */
+	outerPlanState(state) = aggregation->child;
+	state->ss.ps.subPlan = aggregation->aggstate->ss.ps.subPlan;
+}
+
+GvEngine *
+gv_node_engine(GvNode *node)
+{
+	if (node->engine == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(node->custom.ss.ps.state->es_query_cxt);
+
+		node->engine = gv_engine_create(&node->aggregation);
+		MemoryContextSwitchTo(node->engine->workspace.budget.context);
+		node->output = gv_output_create(&node->custom.ss.ps, node->agg, &node->options,
+										&node->engine->workspace);
+		MemoryContextSwitchTo(caller);
+	}
+	return node->engine;
+}
+
+/* The node's own target list only repeats the Agg's, so the Agg's slot is returned as it is. */
+static TupleTableSlot *
+next_tuple(CustomScanState *state)
+{
+	GvNode *node = (GvNode *) state;
+	GvEngine *engine = gv_node_engine(node);
+
+	while (!node->done)
+	{
+		TupleTableSlot *slot = gv_output_next(node->output);
+
+		if (slot != NULL)
+			return slot;
+
+		GvTable *table = gv_engine_next(engine);
+
+		gv_output_set_table(node->output, table);
+		gv_node_share_stats(node);
+		node->done = table == NULL;
+	}
+	return NULL;
+}
+
+static void
+rescan_node(CustomScanState *state)
+{
+	GvNode *node = (GvNode *) state;
+	PlanState *child = outerPlanState(state);
+
+	node->done = false;
+	if (node->engine != NULL)
+	{
+		gv_output_rescan(node->output);
+
+		/* Only for a hashed Agg does the planner list the parameters that aggregates use. */
+		if (node->agg->aggstrategy == AGG_HASHED && child->chgParam == NULL &&
+			!bms_overlap(state->ss.ps.chgParam, node->agg->aggParams) &&
+			gv_engine_rewind(node->engine))
+			return;
+
+		gv_engine_rescan(node->engine);
+		if (node->engine->exchange != NULL)
+			gv_exchange_rescan(node->engine->exchange);
+	}
+	if (child->chgParam == NULL)
+		ExecReScan(child);
+}
+
+static void
+end_node(CustomScanState *state)
+{
+	GvNode *node = (GvNode *) state;
+
+	if (node->engine != NULL)
+	{
+		ExecClearTuple(node->aggregation.aggstate->ss.ss_ScanTupleSlot);
+		if (node->engine->exchange != NULL)
+			gv_exchange_close(node->engine->exchange);
+		gv_engine_destroy(node->engine);
+	}
+	ExecEndAgg(node->aggregation.aggstate);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = "GroupValuesAgg",
+	.BeginCustomScan = begin_node,
+	.ExecCustomScan = next_tuple,
+	.EndCustomScan = end_node,
+	.ReScanCustomScan = rescan_node,
+	.EstimateDSMCustomScan = gv_node_estimate_shared,
+	.InitializeDSMCustomScan = gv_node_init_shared,
+	.ReInitializeDSMCustomScan = gv_node_reinit_shared,
+	.InitializeWorkerCustomScan = gv_node_attach_shared,
+	.ShutdownCustomScan = gv_node_detach_shared,
+	.ExplainCustomScan = gv_node_explain,
+};
+
+static Node *
+create_node(CustomScan *plan)
+{
+	GvNode *node = (GvNode *) newNode(sizeof(GvNode), T_CustomScanState);
+
+	node->custom.methods = &exec_methods;
+	return (Node *) node;
+}
+
+const CustomScanMethods gv_scan_methods = {
+	.CustomName = "GroupValuesAgg",
+	.CreateCustomScanState = create_node,
+};

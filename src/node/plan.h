@@ -1,0 +1,55 @@
+/*
+ * plan.h
+ *		The shape of a GroupValuesAgg plan node.
+ *
+ * It is a CustomScan whose left child is the Agg that it stands for.  That Agg is
+ * never run.  It is there to describe the work, and to be numbered, copied and
+ * deparsed by the server like any other; the Agg's child is the node's real input.
+ */
+#ifndef GV_PLAN_H
+#define GV_PLAN_H
+
+#include "nodes/extensible.h"
+#include "nodes/plannodes.h"
+
+#include "engine/aggregation.h"
+
+extern const CustomScanMethods gv_scan_methods;
+
+/* One key of a Sort above the node. */
+typedef struct GvSortKey
+{
+	AttrNumber resno;
+	Oid operator;
+	Oid collation;
+	bool nulls_first;
+} GvSortKey;
+
+/* What the planner adds to the Agg.  It travels in custom_private. */
+typedef struct GvPlanOptions
+{
+	GvStreaming streaming;
+	int top_n; /* how many rows the Sort above keeps; 0 if unknown */
+	int nsort_keys;
+	GvSortKey *sort_keys;
+} GvPlanOptions;
+
+extern List *gv_encode_options(const GvPlanOptions *options);
+extern GvPlanOptions gv_decode_options(List *encoded);
+
+static inline bool
+gv_is_node(const Plan *plan)
+{
+	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &gv_scan_methods;
+}
+
+/* An Agg's grouping sets, as GvGroupingSets. */
+extern List *gv_grouping_sets(const Agg *agg);
+
+/* The attributes of an Agg's input that its output and HAVING use outside aggregates. */
+extern Bitmapset *gv_output_attnos(const Agg *agg);
+
+/* The Aggrefs in an expression or a list. */
+extern List *gv_find_aggrefs(Node *exprs);
+
+#endif /* GV_PLAN_H */

@@ -1,0 +1,78 @@
+/*
+ * costs.c
+ *		What the node costs, in the planner's units.
+ *
+ * These paths compete with the server's sorted and hashed ones, so each term is
+ * the server's own term for a hash aggregate, scaled by the ratio measured
+ * between the two.  The input's cost is left alone: whichever path wins, the
+ * same scan would be read a page at a time.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+
+#include "planner/costs.h"
+
+/* Hashing a key, or running a kernel, against the server's call of one operator. */
+#define KERNEL_RATIO 0.4
+
+/* A DISTINCT argument takes a second, usually large, table. */
+#define DISTINCT_OPERATORS 4
+
+/* A group's bytes besides its keys: its cell, and each state. */
+#define GROUP_OVERHEAD_BYTES 16
+#define STATE_BYTES 16
+
+/* A spilled row is hashed, encoded and decoded; its page is written and read. */
+#define SPILL_OPERATORS 2
+#define SPILL_PAGE_VISITS 2
+
+/* The number of processes that a partial path's rows are divided among. */
+static double
+participants(const Path *input)
+{
+	double leader = parallel_leader_participation ? 1 - 0.3 * input->parallel_workers : 0;
+
+	return input->parallel_workers + Max(leader, 0);
+}
+
+static Cost
+spill_cost(const Path *input, const GvWork *work, double ngroups)
+{
+	int nstates = work->aggregates.nkernels + work->aggregates.ngeneric;
+	double width = input->pathtarget->width;
+	double bytes = ngroups * (GROUP_OVERHEAD_BYTES + width + nstates * STATE_BYTES);
+	double spilled = 1 - Min((double) get_hash_memory_limit() / bytes, 1);
+
+	return spilled * input->rows *
+		   (SPILL_OPERATORS * cpu_operator_cost +
+			SPILL_PAGE_VISITS * seq_page_cost * width / BLCKSZ);
+}
+
+void
+gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work)
+{
+	const GvAggregatesInfo *aggregates = &work->aggregates;
+	double ngroups = work->ngroups / (path->parallel_aware ? participants(input) : 1);
+	double per_set = aggregates->nkernels * KERNEL_RATIO + aggregates->ngeneric +
+					 aggregates->ndistinct * DISTINCT_OPERATORS;
+	double operators = work->nkeys * KERNEL_RATIO + work->nsets * per_set;
+	QualCost having;
+
+	cost_qual_eval(&having, work->having, root);
+	path->rows = clamp_row_est(ngroups *
+							   clauselist_selectivity(root, work->having, 0, JOIN_INNER, NULL));
+	path->startup_cost = input->total_cost + input->rows * operators * cpu_operator_cost +
+						 spill_cost(input, work, ngroups) + having.startup +
+						 path->pathtarget->cost.startup;
+
+	/* Each process sends the groups that it has seen, unless their rows have gone ahead. */
+	if (path->parallel_aware)
+		path->startup_cost +=
+			Min(work->ngroups, input->rows) * SPILL_OPERATORS * cpu_operator_cost;
+
+	path->total_cost = path->startup_cost + ngroups * (cpu_tuple_cost + having.per_tuple) +
+					   path->rows * path->pathtarget->cost.per_tuple;
+}

@@ -1,0 +1,25 @@
+/*
+ * costs.h
+ *		What the node costs, in the planner's units.
+ */
+#ifndef GV_COSTS_H
+#define GV_COSTS_H
+
+#include "nodes/pathnodes.h"
+
+#include "planner/eligibility.h"
+
+/* The work of one aggregation, over all the processes that share it. */
+typedef struct GvWork
+{
+	GvAggregatesInfo aggregates;
+	int nsets;
+	int nkeys; /* in all sets together */
+	double ngroups;
+	List *having;
+} GvWork;
+
+/* Sets a path's rows and costs.  "input" is partial if the path is parallel-aware. */
+extern void gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work);
+
+#endif /* GV_COSTS_H */

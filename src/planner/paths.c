@@ -1,0 +1,347 @@
+/*
+ * paths.c
+ *		Offers the node to the planner, for plans that would otherwise sort.
+ *
+ * Each path is a CustomPath over an ordinary Agg path, which the server turns
+ * into the Agg that describes the work (see node/plan.h).  That Agg could not
+ * run by itself: it may hash a DISTINCT aggregate, or finish groups from a part
+ * of the input.  It never has to, since it is only ever planned under our node.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/tlist.h"
+#include "parser/parse_oper.h"
+#include "utils/selfuncs.h"
+
+#include "base/compat.h"
+#include "base/settings.h"
+#include "node/plan.h"
+#include "planner/costs.h"
+#include "planner/paths.h"
+
+/* With fewer groups than this, a plan that hashes needs only the swap. */
+#define FEW_GROUPS 1000
+
+/* Each table takes lanes in the exchange's shared memory. */
+#define MAX_PARALLEL_TABLES 32
+
+typedef struct Request
+{
+	PlannerInfo *root;
+	RelOptInfo *rel;
+	PathTarget *target;
+	List *clauses; /* SortGroupClauses, if there are no grouping sets */
+	AggStrategy strategy;
+	List *rollups;	  /* if there are */
+	List *aggregated; /* the output expressions whose aggregates are this node's to compute */
+	GvWork work;
+} Request;
+
+static Plan *
+plan_node(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
+		  List *children)
+{
+	CustomScan *node = makeNode(CustomScan);
+
+	node->methods = &gv_scan_methods;
+	node->scan.plan.targetlist = tlist;
+	node->scan.plan.lefttree = linitial(children);
+	node->custom_scan_tlist = (List *) copyObjectImpl(tlist);
+	node->custom_private = gv_encode_options(&(GvPlanOptions){GV_STREAM_NEVER});
+	return &node->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {
+	.CustomName = "GroupValuesAgg",
+	.PlanCustomPath = plan_node,
+};
+
+static Path *
+describe(const Request *request, Path *input)
+{
+	const GvWork *work = &request->work;
+	AggClauseCosts unused = {0};
+
+	if (request->rollups != NIL)
+		return (Path *) gv_create_groupingsets_path(request->root, request->rel, input,
+													work->having, request->strategy,
+													request->rollups, &unused);
+	return (Path *) create_agg_path(request->root, request->rel, input, request->target,
+									request->strategy, AGGSPLIT_SIMPLE, request->clauses,
+									work->having, &unused, work->ngroups);
+}
+
+static Path *
+make_path(const Request *request, Path *input, bool parallel)
+{
+	CustomPath *custom = makeNode(CustomPath);
+	Path *path = &custom->path;
+	Path *agg = describe(request, input);
+
+	path->pathtype = T_CustomScan;
+	path->parent = request->rel;
+	path->pathtarget = agg->pathtarget;
+	path->parallel_aware = parallel;
+	path->parallel_safe = agg->parallel_safe;
+	path->parallel_workers = input->parallel_workers;
+	gv_copy_disabled_nodes(path, input);
+	gv_cost_path(request->root, path, input, &request->work);
+	custom->custom_paths = list_make1(agg);
+	custom->methods = &path_methods;
+	return path;
+}
+
+/*
+ * Each process finishes its own groups, so the path is partial.  From that the
+ * planner can also sort in the workers, and merge only the first rows.
+ */
+static void
+add_parallel_paths(const Request *request, Path *input)
+{
+	const GvWork *work = &request->work;
+
+	if (!request->rel->consider_parallel || !work->aggregates.mergeable ||
+		work->nsets * (1 + work->aggregates.ndistinct) > MAX_PARALLEL_TABLES)
+		return;
+
+	Path *path = make_path(request, input, true);
+	double rows =
+		clamp_row_est(work->ngroups *
+					  clauselist_selectivity(request->root, work->having, 0, JOIN_INNER, NULL));
+
+	/* Adding a path may free it, so the two lists share none. */
+	add_path(request->rel, (Path *) create_gather_path(request->root, request->rel, path,
+													   path->pathtarget, NULL, &rows));
+	add_partial_path(request->rel, make_path(request, input, true));
+}
+
+/* The path below one that only moves, sorts or projects rows; or NULL. */
+static Path *
+below(Path *path)
+{
+	switch (nodeTag(path))
+	{
+		case T_AggPath:
+			return ((AggPath *) path)->subpath;
+		case T_GroupPath:
+			return ((GroupPath *) path)->subpath;
+		case T_UpperUniquePath:
+			return ((UpperUniquePath *) path)->subpath;
+		case T_SortPath:
+			return ((SortPath *) path)->subpath;
+		case T_GatherPath:
+			return ((GatherPath *) path)->subpath;
+		case T_GatherMergePath:
+			return ((GatherMergePath *) path)->subpath;
+		default:
+			return NULL;
+	}
+}
+
+/* Will the swap put a hashing node in this path, here or on a foreign server? */
+static bool
+hashes(Path *path)
+{
+	if (IsA(path, AppendPath) && ((AppendPath *) path)->subpaths != NIL)
+		return hashes(linitial(((AppendPath *) path)->subpaths));
+	if (IsA(path, ForeignPath))
+		return true;
+	for (; path != NULL; path = below(path))
+	{
+		if (IsA(path, AggPath) && ((AggPath *) path)->aggstrategy != AGG_SORTED)
+			return true;
+	}
+	return false;
+}
+
+/* Under debug_force, only the paths that lead to a hashing node are left standing. */
+static void
+drop_other_paths(RelOptInfo *rel, bool keep_hashing)
+{
+	ListCell *cell;
+
+	foreach(cell, rel->pathlist)
+	{
+		if (!keep_hashing || !hashes(lfirst(cell)))
+			rel->pathlist = foreach_delete_current(rel->pathlist, cell);
+	}
+}
+
+static void
+add_paths(Request *request, Path *input, Path *partial_input)
+{
+	RelOptInfo *rel = request->rel;
+	GvWork *work = &request->work;
+
+	if (input->param_info != NULL || (input->rows < GV_MIN_INPUT_ROWS && !gv_debug_force))
+		return;
+
+	work->aggregates =
+		gv_examine_aggregates(request->aggregated, (Node *) work->having, work->nsets);
+	if (work->aggregates.refusal != GV_ACCEPTED || work->aggregates.unbounded)
+		return;
+
+	bool server_can_hash = work->aggregates.ndistinct == 0 && request->rollups == NIL;
+	bool server_hashes = false;
+	ListCell *cell;
+
+	foreach(cell, rel->pathlist)
+		server_hashes |= server_can_hash && hashes(lfirst(cell));
+	if (gv_debug_force)
+		drop_other_paths(rel, server_can_hash);
+	if (server_can_hash && work->nkeys == 0 && rel->pathlist != NIL)
+		return;
+	if (server_hashes && work->ngroups < FEW_GROUPS)
+		return;
+
+	add_path(rel, make_path(request, input, false));
+	if (partial_input != NULL)
+		add_parallel_paths(request, partial_input);
+}
+
+static Path *
+cheapest_partial(RelOptInfo *rel)
+{
+	return rel->partial_pathlist != NIL ? linitial(rel->partial_pathlist) : NULL;
+}
+
+static void
+set_keys(Request *request, List *clauses, List *tlist, double input_rows)
+{
+	request->clauses = clauses;
+	request->strategy = AGG_HASHED;
+	request->work.nsets = 1;
+	request->work.nkeys = list_length(clauses);
+	request->work.ngroups = estimate_num_groups(
+		request->root, get_sortgrouplist_exprs(clauses, tlist), input_rows, NULL, NULL);
+}
+
+/* Takes the sets, with their estimates, from one of the server's own paths. */
+static bool
+set_grouping_sets(Request *request)
+{
+	ListCell *cell;
+	ListCell *set;
+
+	if (!IsA(linitial(request->rel->pathlist), GroupingSetsPath))
+		return false;
+
+	GroupingSetsPath *model = linitial(request->rel->pathlist);
+
+	request->strategy = model->aggstrategy;
+	request->rollups = model->rollups;
+	foreach(cell, model->rollups)
+	{
+		RollupData *rollup = lfirst_node(RollupData, cell);
+
+		request->work.ngroups += rollup->numGroups;
+		request->work.nsets += list_length(rollup->gsets);
+		foreach(set, rollup->gsets)
+			request->work.nkeys += list_length(lfirst(set));
+	}
+	return true;
+}
+
+static void
+add_grouping_paths(Request *request, RelOptInfo *input_rel, GroupPathExtraData *extra)
+{
+	PlannerInfo *root = request->root;
+	Path *input = input_rel->cheapest_total_path;
+
+	/* A partition's own aggregation is left to the swap. */
+	if (IS_OTHER_REL(request->rel) || !grouping_is_hashable(root->parse->groupClause))
+		return;
+
+	request->target = request->rel->reltarget;
+	request->aggregated = request->target->exprs;
+	request->work.having = (List *) extra->havingQual;
+	if (root->parse->groupingSets == NIL)
+	{
+		set_keys(request, gv_group_clause(root), extra->targetList, input->rows);
+		if (root->parse->groupClause == NIL)
+			request->strategy = AGG_PLAIN;
+	}
+	else if (!set_grouping_sets(request))
+		return;
+	add_paths(request, input, cheapest_partial(input_rel));
+}
+
+static void
+add_distinct_paths(Request *request, RelOptInfo *input_rel)
+{
+	PlannerInfo *root = request->root;
+	Path *input = input_rel->cheapest_total_path;
+	List *clauses = gv_distinct_clause(root);
+
+	if (root->parse->hasDistinctOn || clauses == NIL || !grouping_is_hashable(clauses))
+		return;
+
+	request->target = input->pathtarget;
+	set_keys(request, clauses, root->parse->targetList, input->rows);
+	if (root->parse->groupClause != NIL || root->parse->groupingSets != NIL ||
+		root->parse->hasAggs)
+		request->work.ngroups = input->rows;
+	add_paths(request, input, cheapest_partial(input_rel));
+}
+
+/* A UNION that the server would sort is Unique over Sort over the branches' Append. */
+static void
+add_union_paths(Request *request)
+{
+	Path *unique = NULL;
+	ListCell *cell;
+
+	foreach(cell, request->rel->pathlist)
+	{
+		Path *path = lfirst(cell);
+
+		if (IsA(path, UpperUniquePath) && IsA(below(path), SortPath) &&
+			IsA(below(below(path)), AppendPath))
+			unique = path;
+	}
+	if (unique == NULL)
+		return;
+
+	Path *input = below(below(unique));
+
+	foreach(cell, input->pathtarget->exprs)
+	{
+		SortGroupClause *clause = makeNode(SortGroupClause);
+
+		clause->tleSortGroupRef =
+			get_pathtarget_sortgroupref(input->pathtarget, foreach_current_index(cell));
+		get_sort_group_operators(exprType(lfirst(cell)), false, false, false, &clause->sortop,
+								 &clause->eqop, NULL, &clause->hashable);
+		if (!clause->hashable || clause->tleSortGroupRef == 0)
+			return;
+		request->clauses = lappend(request->clauses, clause);
+	}
+
+	request->target = unique->pathtarget;
+	request->strategy = AGG_HASHED;
+	request->work.nsets = 1;
+	request->work.nkeys = list_length(request->clauses);
+	request->work.ngroups = unique->rows;
+	add_paths(request, input, NULL);
+}
+
+void
+gv_add_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input_rel,
+			 RelOptInfo *output_rel, void *extra)
+{
+	Request request = {root, output_rel};
+
+	if (!enable_hashagg || output_rel->pathlist == NIL)
+		return;
+
+	if (stage == UPPERREL_GROUP_AGG)
+		add_grouping_paths(&request, input_rel, extra);
+	else if (stage == UPPERREL_DISTINCT)
+		add_distinct_paths(&request, input_rel);
+	else if (stage == UPPERREL_SETOP)
+		add_union_paths(&request);
+}

@@ -1,0 +1,40 @@
+/*
+ * refusal.c
+ *		Why an aggregation is left to the server, in a user's words.
+ */
+#include "postgres.h"
+
+#include "base/settings.h"
+#include "planner/refusal.h"
+
+static const char *const reasons[] = {
+	[GV_REFUSED_ORDERED_AGGREGATE] = "An aggregate has ORDER BY or WITHIN GROUP.",
+	[GV_REFUSED_VOLATILE_ARGUMENT] =
+		"An aggregate's argument or FILTER calls a volatile function.",
+	[GV_REFUSED_COMPLEX_ARGUMENT] =
+		"An aggregate's argument or FILTER has a subquery, or is too complex.",
+	[GV_REFUSED_VOLATILE_TRANSITION] = "An aggregate's transition function is marked VOLATILE.",
+	[GV_REFUSED_ORDERED_DISTINCT] =
+		"A DISTINCT aggregate's result could depend on the order of its values.",
+	[GV_REFUSED_UNHASHABLE] =
+		"A grouping key or DISTINCT argument has a type that cannot be hashed.",
+	[GV_REFUSED_TOO_MANY_TABLES] = "There are too many grouping sets and DISTINCT aggregates.",
+	[GV_REFUSED_MAY_STOP_EARLY] = "The input is sorted, and the query may not need all of it.",
+	[GV_REFUSED_VOLATILE_QUERY] =
+		"The input is sorted, and the query calls a volatile function.",
+	[GV_REFUSED_SORTED_PLAN] =
+		"The planner chose to sort for grouping sets or a DISTINCT aggregate.",
+	[GV_REFUSED_HASHING_DISABLED] = "It would need hashing, and enable_hashagg is off.",
+	[GV_REFUSED_UNBOUNDED_STATE] =
+		"An aggregate's state can grow without bound, which sorting handles better.",
+	[GV_REFUSED_FEW_ROWS] = "The planner expects too few rows for batches to pay.",
+	[GV_REFUSED_NOTHING_TO_GAIN] = "Neither the input nor any aggregate has a faster path.",
+};
+
+void
+gv_report_refusal(GvRefusal refusal)
+{
+	if (gv_report_refusals)
+		ereport(NOTICE, (errmsg("groupvalues leaves an aggregation to the server"),
+						 errdetail("%s", reasons[refusal])));
+}
