@@ -56,22 +56,23 @@ BEGIN
 	END IF;
 END $$;
 
-/*
- * A statement that returns the query's rows as one text array.  A materialized
- * CTE is planned as it would be alone, and may go parallel; a subquery could
- * lose columns and a cursor would run serially.
- */
+-- A statement that returns each of the query's rows as text, and so needs all its columns.
 CREATE FUNCTION collecting(query text) RETURNS text LANGUAGE sql AS $$
-	SELECT format(E'WITH collected AS MATERIALIZED (%s\n) '
-				  'SELECT ARRAY(SELECT (collected.*)::text FROM collected)', query)
+	SELECT format(E'SELECT (collected.*)::text FROM (%s\n) collected', query)
 $$;
+
+-- Unlike a cursor, RETURN QUERY may go parallel and is known to read every row.
+CREATE FUNCTION collect(query text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+BEGIN
+	RETURN QUERY EXECUTE collecting(query);
+END $$;
 
 -- Runs a query under the present settings.  Either rows or state is NULL.
 CREATE FUNCTION outcome(query text, ordered bool DEFAULT false,
 						OUT rows text[], OUT state text, OUT message text)
 LANGUAGE plpgsql AS $$
 BEGIN
-	EXECUTE collecting(query) INTO rows;
+	rows := ARRAY(SELECT r FROM collect(query) r);
 	IF NOT ordered THEN
 		rows := ARRAY(SELECT r FROM unnest(rows) r ORDER BY r COLLATE "C");
 	END IF;
@@ -80,7 +81,7 @@ EXCEPTION WHEN OTHERS THEN
 	message := SQLERRM;
 END $$;
 
--- The sorted rows of a statement that cannot stand in a CTE, such as EXECUTE or FETCH.
+-- The sorted rows of a statement that cannot stand in a subquery, such as EXECUTE or FETCH.
 CREATE FUNCTION rows_of(statement text) RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
 	rows text[] := '{}';
