@@ -157,7 +157,12 @@ gv_source_next(GvSource *source, GvBatchLimit limit)
 
 	/* What ExecProcNode() would have done around the node. */
 	if (node->chgParam != NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
+
 		ExecReScan(node);
+		MemoryContextSwitchTo(caller);
+	}
 	if (node->instrument != NULL)
 		InstrStartNode(node->instrument);
 
