@@ -66,6 +66,32 @@ check_key_privileges(const GvGroupingSet *set)
 	}
 }
 
+/*
+ * EXPLAIN looks up a SubPlan's arguments in the outer plan of the node that owns
+ * it.  They refer to the Agg's input, so that is what it must find there.  No
+ * worker is sent this altered copy: a SubPlan with arguments stays in the leader.
+ */
+static void
+expose_subplan_arguments(GvNode *node)
+{
+	PlanState *state = &node->custom.ss.ps;
+	ListCell *cell;
+
+	foreach(cell, state->subPlan)
+	{
+		if (lfirst_node(SubPlanState, cell)->subplan->args == NIL)
+			continue;
+
+		CustomScan *copy = palloc(sizeof(CustomScan));
+
+		*copy = *(CustomScan *) state->plan;
+		copy->custom_scan_tlist = node->agg->plan.targetlist;
+		outerPlan(copy) = outerPlan(node->agg);
+		state->plan = &copy->scan.plan;
+		return;
+	}
+}
+
 static void
 begin_node(CustomScanState *state, EState *estate, int eflags)
 {
@@ -96,6 +122,7 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	/* The server's walkers must find the child, and the SubPlans of the output. */
 	outerPlanState(state) = aggregation->child;
 	state->ss.ps.subPlan = aggregation->aggstate->ss.ps.subPlan;
+	expose_subplan_arguments(node);
 }
 
 GvEngine *
