@@ -36,18 +36,18 @@
 #define GV_MAX_STATE_WORDS 6
 
 /* What the accumulators of one GvStates have in common. */
-typedef struct GvWorkspace
+typedef struct GvCommon
 {
 	AggState *aggstate;
 	ExprContext *aggcontext; /* for by-reference states; NULL until one is needed */
 	char **records;			 /* of the located rows, by row number */
 	char *only_record;		 /* set if there is just one group */
-} GvWorkspace;
+} GvCommon;
 
 typedef struct GvAccumulator
 {
 	const struct GvKernel *kernel;
-	GvWorkspace *workspace;
+	GvCommon *common;
 	AggStatePerTrans pertrans;
 	Size offset;   /* of the state in a record */
 	bool may_fail; /* some group's final function could raise an error */
@@ -110,7 +110,7 @@ gv_result(Datum value)
 static inline void *
 gv_state_of(const GvAccumulator *acc, int row)
 {
-	return acc->workspace->records[row] + acc->offset;
+	return acc->common->records[row] + acc->offset;
 }
 
 /* Advances a state by one row of up to two columns.  The state may be a copy. */
@@ -132,8 +132,8 @@ gv_fold(GvAccumulator *acc, const GvColumn *const *args, GvRows rows, int nargs,
 {
 	/* Local copies, which the stores to states cannot be suspected of changing. */
 	const GvColumn columns[2] = {*args[0], *args[nargs - 1]};
-	char *const *records = acc->workspace->records;
-	char *only_record = acc->workspace->only_record;
+	char *const *records = acc->common->records;
+	char *only_record = acc->common->only_record;
 	Size offset = acc->offset;
 
 	if (only_record != NULL)
@@ -164,8 +164,8 @@ gv_fold_datums(GvAccumulator *acc, const GvColumn *column, GvRows rows,
 			   Datum (*next)(Datum state, Datum value))
 {
 	const Datum *values = column->values;
-	char *const *records = acc->workspace->records;
-	char *only_record = acc->workspace->only_record;
+	char *const *records = acc->common->records;
+	char *only_record = acc->common->only_record;
 	Size offset = acc->offset;
 
 	if (only_record != NULL)

@@ -152,7 +152,7 @@ call_server(GvAccumulator *acc, PGFunction function, void *state, Size size, Dat
 	GvWordArray array;
 
 	/* Called by an aggregate, it works in place and allocates nothing. */
-	InitFunctionCallInfoData(*fcinfo, NULL, 3, InvalidOid, (Node *) acc->workspace->aggstate,
+	InitFunctionCallInfoData(*fcinfo, NULL, 3, InvalidOid, (Node *) acc->common->aggstate,
 							 NULL);
 	fcinfo->args[0] = gv_result(gv_word_array(&array, FLOAT8OID, state, size));
 	fcinfo->args[1] = gv_result(first);

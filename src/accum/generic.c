@@ -98,7 +98,7 @@ advance(AggState *aggstate, AggStatePerTrans pertrans, GvGenericState *state,
 static void
 generic_update(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	AggState *aggstate = acc->workspace->aggstate;
+	AggState *aggstate = acc->common->aggstate;
 	AggStatePerTrans pertrans = acc->pertrans;
 	NullableDatum *inputs = &pertrans->transfn_fcinfo->args[1];
 	MemoryContext state_memory = gv_enter_aggregate(acc);

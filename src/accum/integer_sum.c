@@ -44,12 +44,12 @@ add_int8_checked(Datum sum, Datum value)
 static void
 count_rows(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	char *const *records = acc->workspace->records;
+	char *const *records = acc->common->records;
 	Size offset = acc->offset;
 
-	if (acc->workspace->only_record != NULL)
+	if (acc->common->only_record != NULL)
 	{
-		*(int64 *) (acc->workspace->only_record + offset) += rows.count;
+		*(int64 *) (acc->common->only_record + offset) += rows.count;
 		return;
 	}
 	if (gv_rows_dense(rows))

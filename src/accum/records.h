@@ -35,7 +35,7 @@ typedef struct GvOutput
 
 struct GvStates
 {
-	GvWorkspace workspace;
+	GvCommon common;
 	int ntransitions;
 	GvTransition *transitions; /* by transno */
 	int noutputs;

@@ -82,7 +82,7 @@ static NullableDatum
 call_finalfn(GvAccumulator *acc, AggStatePerAgg peragg, NullableDatum state)
 {
 	LOCAL_FCINFO(fcinfo, FUNC_MAX_ARGS);
-	AggState *aggstate = acc->workspace->aggstate;
+	AggState *aggstate = acc->common->aggstate;
 
 	/* Extra arguments, there to resolve polymorphic types, are always NULL. */
 	if (peragg->finalfn.fn_strict && (state.isnull || peragg->numFinalArgs > 1))

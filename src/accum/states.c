@@ -28,14 +28,14 @@
 static void
 init_transition(GvStates *states, int transno, Size *width, int *nbitmaps)
 {
-	AggStatePerTrans pertrans = &states->workspace.aggstate->pertrans[transno];
+	AggStatePerTrans pertrans = &states->common.aggstate->pertrans[transno];
 	const GvKernel *kernel = gv_choose_kernel(pertrans->aggref);
 	bool skips_nulls = kernel != &gv_generic_accumulator || pertrans->transfn.fn_strict;
 	bool needs_bitmap = kernel->transition_value == NULL && pertrans->initValueIsNull;
 
 	states->transitions[transno] = (GvTransition){
 		.acc = {.kernel = kernel,
-				.workspace = &states->workspace,
+				.common = &states->common,
 				.pertrans = pertrans,
 				.offset = *width},
 		.update = kernel->lean_update != NULL ? kernel->lean_update : kernel->update,
@@ -52,7 +52,7 @@ gv_states_create(AggState *aggstate, GvArena *arena, int capacity)
 	Size width = 0;
 	int nbitmaps = 0;
 
-	states->workspace.aggstate = aggstate;
+	states->common.aggstate = aggstate;
 	states->capacity = capacity;
 	if (aggstate->numtrans == 0)
 		return states;
@@ -86,7 +86,7 @@ gv_states_create(AggState *aggstate, GvArena *arena, int capacity)
 	if (nbitmaps > 0)
 		gv_array_init(&states->filled, arena, nbitmaps * sizeof(uint64),
 					  Max(capacity / BITMAP_SEGMENT_DIVISOR, 1));
-	states->workspace.records = palloc(capacity * sizeof(char *));
+	states->common.records = palloc(capacity * sizeof(char *));
 	states->selection = palloc(capacity * sizeof(uint16));
 	return states;
 }
@@ -94,8 +94,8 @@ gv_states_create(AggState *aggstate, GvArena *arena, int capacity)
 void
 gv_states_reset(GvStates *states)
 {
-	if (states->workspace.aggcontext != NULL)
-		ReScanExprContext(states->workspace.aggcontext);
+	if (states->common.aggcontext != NULL)
+		ReScanExprContext(states->common.aggcontext);
 
 	for (int transno = 0; transno < states->ntransitions; transno++)
 	{
@@ -104,7 +104,7 @@ gv_states_reset(GvStates *states)
 	}
 	gv_array_reset(&states->records);
 	gv_array_reset(&states->filled);
-	states->workspace.only_record = NULL;
+	states->common.only_record = NULL;
 	states->ngroups = 0;
 	states->child_bytes = 0;
 	states->groups_when_measured = 0;
@@ -114,16 +114,16 @@ gv_states_reset(GvStates *states)
 void
 gv_states_destroy(GvStates *states)
 {
-	GvWorkspace *workspace = &states->workspace;
+	GvCommon *common = &states->common;
 
 	gv_states_reset(states);
-	if (workspace->aggcontext == NULL)
+	if (common->aggcontext == NULL)
 		return;
 
-	if (workspace->aggstate->curaggcontext == workspace->aggcontext)
-		workspace->aggstate->curaggcontext = workspace->aggstate->aggcontexts[0];
-	FreeExprContext(workspace->aggcontext, true);
-	workspace->aggcontext = NULL;
+	if (common->aggstate->curaggcontext == common->aggcontext)
+		common->aggstate->curaggcontext = common->aggstate->aggcontexts[0];
+	FreeExprContext(common->aggcontext, true);
+	common->aggcontext = NULL;
 }
 
 static uint32
@@ -191,10 +191,10 @@ gv_states_extend(GvStates *states, uint32 ngroups)
 Size
 gv_states_outside_bytes(GvStates *states)
 {
-	if (states->workspace.aggcontext == NULL)
+	if (states->common.aggcontext == NULL)
 		return 0;
 
-	MemoryContext memory = states->workspace.aggcontext->ecxt_per_tuple_memory;
+	MemoryContext memory = states->common.aggcontext->ecxt_per_tuple_memory;
 	Size own_bytes = MemoryContextMemAllocated(memory, false);
 
 	if (memory->firstchild == NULL || states->ngroups == 0)
@@ -216,14 +216,14 @@ gv_states_outside_bytes(GvStates *states)
 static void
 locate_only_group(GvStates *states)
 {
-	GvWorkspace *workspace = &states->workspace;
+	GvCommon *common = &states->common;
 
-	if (workspace->only_record != NULL)
+	if (common->only_record != NULL)
 		return;
 
-	workspace->only_record = gv_array_at(&states->records, 0);
+	common->only_record = gv_array_at(&states->records, 0);
 	for (int row = 0; row < states->capacity; row++)
-		workspace->records[row] = workspace->only_record;
+		common->records[row] = common->only_record;
 }
 
 static pg_attribute_always_inline void
@@ -231,7 +231,7 @@ locate_rows(GvStates *states, const uint32 *ids, GvRows rows, bool dense, bool o
 {
 	const GvArray array = states->records;
 	char *first_segment = array.segments[0];
-	char **records = states->workspace.records;
+	char **records = states->common.records;
 
 #pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
@@ -247,7 +247,7 @@ static void
 locate_and_prefetch(GvStates *states, const uint32 *ids, GvRows rows)
 {
 	const GvArray array = states->records;
-	char **records = states->workspace.records;
+	char **records = states->common.records;
 	Size last_word = array.width - sizeof(Datum);
 
 	for (int i = 0; i < rows.count; i++)
@@ -276,7 +276,7 @@ gv_states_locate(GvStates *states, const uint32 *ids, GvRows rows)
 		return;
 	}
 
-	states->workspace.only_record = NULL;
+	states->common.only_record = NULL;
 	if ((Size) states->ngroups * states->records.width > PREFETCH_ABOVE_BYTES)
 		locate_and_prefetch(states, ids, rows);
 	else if (states->records.nsegments > 1)
@@ -295,7 +295,7 @@ mark_filled(GvStates *states, GvTransition *transition, GvRows rows)
 	int bitmap = transition->bitmap;
 	uint32 nfilled = transition->nfilled;
 
-	if (states->workspace.only_record != NULL)
+	if (states->common.only_record != NULL)
 	{
 		*gv_filled_word(&filled, bitmap, 0) |= gv_filled_bit(0);
 		transition->nfilled = 1;

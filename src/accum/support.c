@@ -46,13 +46,13 @@ gv_word_array(GvWordArray *array, Oid element_type, const void *words, Size size
 MemoryContext
 gv_enter_aggregate(GvAccumulator *acc)
 {
-	GvWorkspace *workspace = acc->workspace;
-	AggState *aggstate = workspace->aggstate;
+	GvCommon *common = acc->common;
+	AggState *aggstate = common->aggstate;
 
-	if (workspace->aggcontext == NULL)
-		workspace->aggcontext = CreateWorkExprContext(aggstate->ss.ps.state);
-	aggstate->curaggcontext = workspace->aggcontext;
-	return workspace->aggcontext->ecxt_per_tuple_memory;
+	if (common->aggcontext == NULL)
+		common->aggcontext = CreateWorkExprContext(aggstate->ss.ps.state);
+	aggstate->curaggcontext = common->aggcontext;
+	return common->aggcontext->ecxt_per_tuple_memory;
 }
 
 Datum
@@ -61,7 +61,7 @@ gv_call_support(GvAccumulator *acc, PGFunction function, Datum state, Datum arg)
 	LOCAL_FCINFO(fcinfo, 2);
 
 	gv_enter_aggregate(acc);
-	InitFunctionCallInfoData(*fcinfo, NULL, 2, InvalidOid, (Node *) acc->workspace->aggstate,
+	InitFunctionCallInfoData(*fcinfo, NULL, 2, InvalidOid, (Node *) acc->common->aggstate,
 							 NULL);
 	fcinfo->args[0] = (NullableDatum){.value = state, .isnull = state == (Datum) 0};
 	fcinfo->args[1] = gv_result(arg);

@@ -32,7 +32,7 @@ extern MemoryContext gv_enter_aggregate(GvAccumulator *acc);
 static inline MemoryContext
 gv_row_memory(const GvAccumulator *acc)
 {
-	return acc->workspace->aggstate->tmpcontext->ecxt_per_tuple_memory;
+	return acc->common->aggstate->tmpcontext->ecxt_per_tuple_memory;
 }
 
 static inline void
