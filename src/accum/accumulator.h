@@ -116,8 +116,7 @@ gv_state_of(const GvAccumulator *acc, int row)
 /* Advances a state by one row of up to two columns.  The state may be a copy. */
 typedef void (*GvStep)(GvAccumulator *acc, void *state, const GvColumn *args, int row);
 
-/* The last two arguments of gv_fold(): a local of the state's own type can live in registers.
- */
+/* The last two arguments of gv_fold().  A local of the right type can live in registers. */
 #define GV_STATE(type) &(type){0}, sizeof(type)
 
 /*

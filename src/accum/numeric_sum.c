@@ -269,8 +269,7 @@ average(GvAccumulator *acc, void *pointer)
 	return gv_result(gv_numeric_average(state->sum, state->scale, state->count));
 }
 
-/* Not order_free: under DISTINCT, the display scale depends on which of 1.0 and 1.00 came
- * first. */
+/* Not order_free: under DISTINCT, the scale depends on whether 1.0 or 1.00 came first. */
 const GvKernel gv_avg_numeric = {
 	.size = sizeof(GvNumericSum),
 	.decimal_args = true,
