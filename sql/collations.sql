@@ -1,0 +1,42 @@
+\set ECHO none
+-- Equality and order follow the collation, where the server has ICU to provide odd ones.
+CALL default_settings();
+CREATE SCHEMA scratch;
+
+CREATE TABLE names AS
+SELECT i % 3 AS g, (ARRAY['a', 'A', 'b', 'B', 'é', E'e\u0301', 'Z', NULL])[1 + i % 8] AS name
+FROM generate_series(1, 2000) i;
+
+CALL same('SELECT name COLLATE "C", min(name COLLATE "C"), count(*) FROM names GROUP BY 1',
+		  store => 'single string');
+
+-- The parser leaves a conflict between implicit collations for the executor to report.
+CREATE TABLE mixed (c text COLLATE "C", posix text COLLATE "POSIX");
+INSERT INTO mixed VALUES ('a', 'b'), ('a', 'c');
+CALL compare('SELECT max(c || posix) FROM mixed', error => '42P22');
+CALL compare('SELECT count(*) FROM mixed WHERE c = posix', error => '42P22');
+
+SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i' AND collname = 'und-x-icu') AS has_icu \gset
+\if :has_icu
+SET client_min_messages = warning;
+CREATE COLLATION caseless (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+
+CALL same('SELECT name COLLATE caseless, count(*) FROM names GROUP BY 1', native => false);
+CALL same('SELECT name::bpchar COLLATE caseless, g, count(*) FROM names GROUP BY 1, 2', native => false);
+CALL same('SELECT g, count(DISTINCT name COLLATE caseless), count(DISTINCT name) FROM names GROUP BY g');
+CALL same('SELECT g, min(name COLLATE caseless), max(name COLLATE "und-x-icu") FROM names GROUP BY g');
+CALL same($$SELECT g, count(*) FROM names WHERE name COLLATE caseless = 'a' GROUP BY g$$);
+CALL same($$SELECT g, count(*) FROM names WHERE name COLLATE caseless IN ('a', 'é') GROUP BY g$$);
+CALL same($$SELECT g, count(*) FROM names WHERE name COLLATE "und-x-icu" < 'b' GROUP BY g$$);
+CALL same('SELECT name COLLATE "und-x-icu", count(*) FROM names GROUP BY 1', store => 'single string');
+
+-- Spill partitions and the exchange must not part equal keys.
+CREATE TABLE urls AS
+SELECT (CASE WHEN id % 2 = 0 THEN upper(url) ELSE url END) COLLATE caseless AS url FROM sample;
+SET work_mem = '64kB';
+CALL same('SELECT url, count(*) FROM urls GROUP BY url', spills => true);
+CALL parallel_settings();
+CALL same('SELECT lower(url), count(*) FROM urls GROUP BY url');
+\endif
+
+CALL drop_scratch();

@@ -1,0 +1,30 @@
+\set ECHO none
+-- GROUPING SETS, ROLLUP and CUBE.
+CALL default_settings();
+
+SELECT format('CALL same(%L)',
+			  format('SELECT few, maybe, word, GROUPING(few, maybe, word), GROUPING(maybe), count(*), sum(f8), min(url)
+					  FROM sample WHERE %s GROUP BY %s', condition, sets))
+FROM unnest(ARRAY['id < 2500', 'id < 0']) condition,
+	 unnest(ARRAY['ROLLUP (few, maybe, word)', 'CUBE (few, maybe, word)', 'few, ROLLUP ((maybe, word))',
+				  'GROUPING SETS (few, maybe, word)', 'GROUPING SETS ((), (few, maybe, word), (), word, word)',
+				  'DISTINCT ROLLUP (few, maybe), ROLLUP (few, word)']) sets \gexec
+
+-- A key is NULL outside its sets, but not as an aggregate's argument.
+CALL same('SELECT few, few + 1, coalesce(few, -1), sum(few) FROM sample GROUP BY ROLLUP (few)');
+CALL same('SELECT few + 1, upper(word), count(*) FROM sample GROUP BY CUBE (few + 1, upper(word))');
+CALL same('SELECT few, word, count(*) FROM sample GROUP BY CUBE (few, word) HAVING few IS NULL OR GROUPING(word) = 1');
+CALL same('SELECT few, (SELECT few + GROUPING(s.few)) FROM sample s GROUP BY ROLLUP (few)');
+CALL same('SELECT few, array_agg(id) FILTER (WHERE id < 30), avg(amount) FROM sample GROUP BY ROLLUP (few)');
+CALL same('SELECT count(*) FROM sample GROUP BY GROUPING SETS (few, word)');
+CALL same('SELECT few, word FROM sample GROUP BY CUBE (few, word)');
+CALL same('SELECT a, b, count(*) FROM (SELECT few AS a, few AS b FROM sample) s GROUP BY GROUPING SETS (a, b)');
+CALL compare('SELECT count(*) FROM sample GROUP BY GROUPING SETS ((), ())');
+
+-- Plans that the server would sort, whose order something relies on.
+RESET enable_sort;
+CALL same('SELECT few, maybe, sum(id) FROM sample GROUP BY ROLLUP (few, maybe) ORDER BY few, maybe, 3', ordered => true);
+CALL same('SELECT url, many, sum(id) FROM sample GROUP BY ROLLUP (url, many)');
+
+-- One of the keys can only be sorted.
+CALL compare('SELECT few, maybe::bit(4), count(*) FROM sample GROUP BY GROUPING SETS (few, maybe::bit(4))');

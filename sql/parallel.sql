@@ -1,0 +1,116 @@
+\set ECHO none
+-- Partial aggregation and the exchange.  Only results that do not depend on the order of rows.
+CALL default_settings();
+CREATE SCHEMA scratch;
+CALL parallel_settings();
+RESET enable_sort;
+
+-- Every kind of partial state.
+SELECT format('CALL same(%L, fields => %L)', format(query, calls), '{"Partial Mode": "Partial"}')
+FROM unnest(ARRAY['SELECT %s FROM sample', 'SELECT maybe, %s FROM sample GROUP BY maybe']) query,
+	 unnest(ARRAY[
+		'count(*), count(maybe), sum(i2), sum(maybe), avg(maybe), sum(i8), avg(-i8), var_samp(id), stddev(i8)',
+		$$sum(amount), avg(amount * 1e30), var_pop(amount), sum(CASE WHEN id = 9 THEN 'NaN' ELSE amount END)$$,
+		'sum(i2::float4), avg(i2::float8), round(corr(i2, id)::numeric, 6), round(var_pop(i2::float8)::numeric, 6)',
+		'min(i2), max(f8), min(url), max(at), bit_xor(id), bool_and(f8 > -999), max(ARRAY[many]), sum(at - now())',
+		'sum(i8) FILTER (WHERE id = 1), avg(amount) FILTER (WHERE id < 0), max(word) FILTER (WHERE id = 6000)'
+	 ]) calls \gexec
+
+-- Either half can be the server's: it keeps the half whose arguments or keys we decline.
+CALL compare('SELECT maybe, sum(i8 + (SELECT few WHERE few >= 0)), avg(amount) FROM sample GROUP BY maybe');
+CREATE FUNCTION unpredictable(int8) RETURNS int8 LANGUAGE plpgsql VOLATILE PARALLEL SAFE AS 'BEGIN RETURN $1; END';
+CALL compare('SELECT maybe, sum(unpredictable(i8)), avg(amount), var_pop(id), avg(i2) FROM sample GROUP BY maybe');
+
+CREATE TABLE parts (LIKE sample) PARTITION BY HASH (many);
+SELECT format('CREATE TABLE parts_%s PARTITION OF parts FOR VALUES WITH (MODULUS 3, REMAINDER %1$s)', i)
+FROM generate_series(0, 2) i \gexec
+INSERT INTO parts SELECT * FROM sample;
+CREATE INDEX ON parts (i2);
+ANALYZE parts;
+
+-- The same queries under each shortage of workers or memory.
+CREATE PROCEDURE check_queries() LANGUAGE plpgsql AS $$
+BEGIN
+	CALL same('SELECT word, sum(i8) FROM parts GROUP BY word', fields => '{"Partial Mode": "Partial"}');
+	CALL same('SELECT url, many, count(*), sum(amount), max(word) FROM sample GROUP BY 1, 2', exchange => true);
+	CALL same('SELECT few, count(DISTINCT url), sum(DISTINCT many), avg(id) FROM sample GROUP BY few', exchange => true);
+	CALL same('SELECT count(DISTINCT url), count(*) FROM parts', exchange => true);
+	CALL same('SELECT many, maybe, GROUPING(many, maybe), sum(i8) FROM sample GROUP BY CUBE (many, maybe)',
+			  exchange => true);
+	CALL same('SELECT few, count(*) FROM sample WHERE id < 0 GROUP BY ROLLUP (few)');
+	CALL same('SELECT count(DISTINCT url) FROM sample WHERE id < 0');
+	CALL same('SELECT DISTINCT token FROM sample');
+	CALL same('SELECT url, count(*) FROM sample GROUP BY url ORDER BY 2 DESC, 1 LIMIT 5', ordered => true);
+	CALL same('SELECT count(*) FROM (SELECT i8, count(*) FROM sample GROUP BY i8 LIMIT 10) s');
+END $$;
+
+CALL check_queries();
+SET parallel_leader_participation = off;
+CALL check_queries();
+SET max_parallel_workers = 0;
+CALL check_queries();
+RESET parallel_leader_participation;
+SET max_parallel_workers = 1;
+CALL check_queries();
+RESET max_parallel_workers;
+SET work_mem = '64kB';
+CALL check_queries();
+SET groupvalues.debug_hash_bits = 7;
+CALL check_queries();
+RESET groupvalues.debug_hash_bits;
+CALL expect(NOT has_temporary_files(), 'no shared file is left');
+SET work_mem = '16MB';
+
+-- Equal keys with different bytes meet in one partition.
+CALL same('SELECT trim_scale(k), n FROM (SELECT round(many, id % 3) AS k, count(*) AS n FROM sample GROUP BY 1) s');
+CALL same($$SELECT k::text, n FROM (SELECT (many || repeat(' ', few))::bpchar AS k, count(*) AS n FROM sample GROUP BY 1) s$$);
+
+-- Other children.
+CALL same('SELECT a.url, count(DISTINCT b.word) FROM sample a JOIN parts b ON a.id = b.many GROUP BY 1');
+SET enable_seqscan = off;
+CALL same('SELECT url, sum(id) FROM parts WHERE i2 > 0 GROUP BY url');
+SET enable_indexscan = off;
+CALL same('SELECT url, sum(id) FROM parts WHERE i2 > 0 GROUP BY url', source => 'heap pages');
+RESET enable_seqscan;
+RESET enable_indexscan;
+CALL same('SELECT url, sum(id + (SELECT 1)) FROM parts WHERE many = (SELECT 77) GROUP BY url');
+SET enable_partitionwise_aggregate = on;
+CALL same('SELECT many, count(DISTINCT word) FROM parts GROUP BY many');
+CALL same('SELECT url, avg(i8) FROM parts GROUP BY url');
+RESET enable_partitionwise_aggregate;
+
+-- Other parents.
+\set grouped '(SELECT many, count(DISTINCT word) AS n FROM sample GROUP BY many)'
+CALL same(format('%1$s UNION ALL %1$s', :'grouped'));
+CALL same(format('SELECT * FROM %1$s a JOIN %1$s b USING (many)', :'grouped'));
+CALL same(format('SELECT n, count(*) FROM %s a JOIN parts USING (many) GROUP BY n', :'grouped'));
+
+-- A Gather that is rescanned, having been read wholly or in part.
+SET enable_material = off;
+CALL same(format('SELECT * FROM (VALUES (1), (2), (3)) v (i) LEFT JOIN %s s ON many < i * 100', :'grouped'),
+		  exchange => true);
+CALL same(format('SELECT i, (SELECT count(*) FROM (%s LIMIT i) s) FROM (VALUES (1), (5000), (9)) v (i)', :'grouped'));
+RESET enable_material;
+
+-- A parallel plan whose rows are fetched in parts runs without shared memory.
+CREATE FUNCTION lazily() RETURNS SETOF int8 LANGUAGE sql STABLE
+	AS 'SELECT count(DISTINCT word) FROM sample GROUP BY many';
+CALL compare('SELECT lazily()');
+PREPARE report AS :grouped;
+CALL expect(uses_node('EXECUTE report') AND rows_of('EXECUTE report') = stock_rows_of('EXECUTE report'), 'EXECUTE');
+
+-- An error in a worker, before and after the exchange.
+SET parallel_leader_participation = off;
+CALL same('SELECT many, count(DISTINCT 1 / (id - 5000)) FROM sample GROUP BY many', error => '22012');
+CALL same('SELECT 1 / (many - 77), count(DISTINCT word) FROM sample GROUP BY many', error => '22012');
+
+-- What is not safe in a worker stays out of one.
+CREATE FUNCTION leader_only(int8) RETURNS int8 LANGUAGE plpgsql STABLE PARALLEL RESTRICTED AS $$
+BEGIN
+	RETURN $1 + pg_backend_pid();
+END $$;
+CALL same('SELECT many, leader_only(count(DISTINCT word)) FROM sample GROUP BY many');
+CALL same('SELECT many FROM sample GROUP BY many HAVING leader_only(count(DISTINCT word)) = pg_backend_pid() + 1');
+CALL same('SELECT many, sum(DISTINCT leader_only(few)) FROM sample GROUP BY many');
+
+CALL drop_scratch();
