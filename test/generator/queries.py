@@ -118,7 +118,7 @@ def _random_settings(rng: Random, order_free: bool, size: int) -> list[str]:
     settings = [
         *sometimes(0.9, "groupvalues.debug_force", "on"),
         *sometimes(0.4, "work_mem", "'64kB'", "'64kB'", "'200kB'"),
-        *sometimes(0.3, "hash_mem_multiplier", 1),
+        *sometimes(0.7, "hash_mem_multiplier", 1),
         *sometimes(0.15, "groupvalues.debug_hash_bits", *bits),
         *sometimes(0.6, "timezone", *(f"'{zone}'" for zone in ZONES)),
         *sometimes(0.2, "enable_seqscan", "off"),
@@ -193,6 +193,9 @@ def random_query(rng: Random, tables: list[Table]) -> Query:
     for _ in range(rng.choice((0, 1, 1, 1, 1, 2, 2, 3, 4) if query.form == "plain" else (1, 2, 3))):
         key, typename = _random_key(expressions)
         query.keys.append(Term(key, shown(typename) if rng.random() < 0.93 else ""))
+    # Few columns have enough values to fill even the smallest budget.
+    if query.keys and "work_mem = '64kB'" in query.settings and rng.random() < 0.5:
+        query.keys.append(Term(rng.choice(("a.id", "(a.id % 900)", "(a.id / 2)")), "{}"))
     distinct = order_free and rng.random() < 0.3
     aggregates = [random_aggregate(expressions, order_free, distinct)
                   for _ in range(rng.choice((0, 1, 1, 2, 3, 6)) + (not query.keys)

@@ -93,8 +93,9 @@ def random_table(rng: Random, name: str) -> Table:
         del columns[dropped]
     if rng.random() < 0.4:
         statements.append(f"ALTER TABLE {name} ADD PRIMARY KEY (id)")
+    # Long values do not fit an index, and unevenly padded ones fail an assertion in the B-tree.
     indexable = [c for c, t in columns.items()
-                 if t.name != "text" or "repeat(md5" not in formulas[c]]
+                 if t.name != "bpchar" and "repeat(md5" not in formulas.get(c, "")]
     for _ in range(rng.choice((0, 1, 3))):
         keys = rng.sample(indexable, min(len(indexable), rng.randint(1, 2)))
         statements.append(f"CREATE INDEX ON {name} ({', '.join(keys)})")
