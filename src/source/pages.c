@@ -144,6 +144,36 @@ next_bitmap_page(Pages *pages)
 	return true;
 }
 
+/*
+ * Memory is the scan's bottleneck.  A table that was read or loaded in order
+ * lies in consecutive buffers, and its pages look alike, so the next buffer is
+ * fetched at this page's tuple offsets while this page is decoded.  Without that
+ * pattern, this page's tuples are at least asked for all at once.
+ *
+ * This must be inlined: GCC drops a call to a function that only prefetches.
+ */
+static pg_attribute_always_inline void
+prefetch_tuples(const Pages *pages, bool consecutive)
+{
+	Page page = BufferGetPage(pages->buffer);
+	uintptr_t target = (uintptr_t) page + (consecutive ? BLCKSZ : 0);
+	Size header_bytes = ((PageHeader) page)->pd_lower;
+
+	for (Size offset = 0; consecutive && offset < header_bytes; offset += CACHE_LINE_BYTES)
+		__builtin_prefetch((const char *) (target + offset));
+
+	for (int i = 0; i < pages->nlines; i++)
+	{
+		ItemIdData line = *PageGetItemId(page, pages->lines[i]);
+		const char *tuple = (const char *) (target + line.lp_off);
+
+		__builtin_prefetch(tuple);
+		__builtin_prefetch(tuple + CACHE_LINE_BYTES);
+		if (line.lp_len > 2 * CACHE_LINE_BYTES)
+			__builtin_prefetch(tuple + 2 * CACHE_LINE_BYTES);
+	}
+}
+
 static bool
 next_page(Pages *pages)
 {
@@ -159,9 +189,12 @@ next_page(Pages *pages)
 
 	HeapScanDesc heap = (HeapScanDesc) pages->scan->ss_currentScanDesc;
 
+	bool consecutive = heap->rs_cbuf == pages->buffer + 1;
+
 	pages->buffer = heap->rs_cbuf;
 	pages->lines = heap->rs_vistuples;
 	pages->nlines = (int) heap->rs_ntuples;
+	prefetch_tuples(pages, consecutive);
 	return true;
 }
 
