@@ -19,12 +19,20 @@ CALL agree('truth', $$
 
 -- The server's evaluator can be given any part, even one that uses a CASE's operand.
 CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+CREATE FUNCTION starts(list int8[], n int) RETURNS bool IMMUTABLE LANGUAGE plpgsql
+	AS 'BEGIN RETURN list[1] = n; END';
+CREATE OPERATOR = (LEFTARG = int8[], RIGHTARG = int, FUNCTION = starts);
 CALL agree('truth', $$
 	greatest(n, id - 5) + 1; CASE WHEN a THEN (n, b) END IS NULL; (n, id) < (1, 9); n::text || 'x'; (ARRAY[n, id])[n + 1];
 	CASE WHEN n > 0 THEN n::positive END; concat(a, n, b); n = ANY (ARRAY[id, 1]); n < ALL ('{1, 2}');
-	CASE ARRAY[n] WHEN '{1}' THEN 1 END; CASE ARRAY[n::text]::varchar[] WHEN '{1}' THEN 1 END;
+	CASE ARRAY[n] WHEN '{1}' THEN 1 END; CASE ARRAY[n] WHEN id % 2 THEN 1 END;
 	ARRAY[n] IS DISTINCT FROM '{1}'; nullif(ARRAY[n], '{1}') $$, native => false);
 CALL same('SELECT n::positive FROM truth GROUP BY 1', error => '23514');
+
+-- Casts by way of text.
+CALL agree('truth', $$ n::text; (n || '0000')::int2 + 1; (id * 5000)::text::int2; ARRAY[n]::text::int8[] $$,
+		   native => false);
+CALL same('SELECT n::text::positive FROM truth WHERE n = 1 OR n IS NULL GROUP BY 1');
 
 -- IN lists.
 CALL agree('truth', $$
@@ -32,6 +40,8 @@ CALL agree('truth', $$
 	n = ANY ('{NULL}'); n <> ALL ('{NULL}'); n = ANY ((SELECT NULL::int[])::int[]);
 	n <> ALL ((SELECT NULL::int[])::int[]); n = ANY ('{{0, 5}, {7, 0}}');
 	n = ANY ('{4294967297, 0}'::int8[]); -id::int8 = ANY ('{-1, -2}'::int2[]) $$);
+CREATE TABLE lists AS SELECT '{w1, w2}'::text[] AS list;
+CALL same('SELECT word = ANY ((SELECT list FROM lists)::text[]), count(*) FROM sample GROUP BY 1');
 SELECT format($$ many = ANY (%L); maybe <> ALL (%L); url = ANY (%L); token <> ALL (%L) $$,
 			  array_agg(many), array_agg(maybe) FILTER (WHERE maybe > 1), array_agg(url), array_agg(token))
 	AS lists FROM sample WHERE id <= 500 \gset
@@ -42,6 +52,7 @@ CREATE FUNCTION zero() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN 0; E
 CALL same('SELECT few, sum(CASE WHEN id < 0 THEN 1 / zero() END) FROM sample GROUP BY few');
 CALL same('SELECT few, sum(CASE WHEN id = 5000 THEN 1 / zero() END) FROM sample GROUP BY few',
 		  error => '22012');
+CALL agree('truth', 'n + CASE zero() WHEN 0 THEN 1 ELSE 1 / zero() END');
 CALL same('SELECT few, sum(id + 1 / (SELECT zero())) FROM sample WHERE id < 0 GROUP BY few');
 
 -- Whatever is derived from a Param follows it across rescans.
@@ -77,6 +88,7 @@ CALL same('SELECT label(maybe), count(*) FROM sample GROUP BY 1');
 SET work_mem = '64kB';
 CALL same($$ SELECT few, max(repeat('x', id / 5)), max(to_char(at, 'MI')) FROM sample GROUP BY few $$);
 SET work_mem = '16MB';
+CALL same('SELECT i % 3, max(i::text) FROM generate_series(1, 15000) i GROUP BY 1');
 
 -- Very deep expressions are left to the server.
 SELECT format('SELECT few, sum(%s) FROM sample GROUP BY few', 'id' || repeat(' + id', 50)) AS deep,

@@ -43,6 +43,7 @@ CALL same($$
 	SELECT few, sum(amount * 2) FILTER (WHERE id % 2 = 0), sum(amount * 2), sum(amount * 2 + amount),
 		   sum(amount * 2) FILTER (WHERE id % 3 = 0), sum(1.0 / i2) FILTER (WHERE i2 <> 0),
 		   sum(CASE WHEN i2 > 0 THEN 1.0 / i2 END), min(amount),
+		   sum(amount * 3 + amount * 3) FILTER (WHERE id % 2 = 1), sum(amount * 3) FILTER (WHERE id % 2 = 0),
 		   sum(CASE amount WHEN 1 THEN 1.0 END), sum(CASE amount + 1 WHEN 2 THEN 1.0 END)
 	FROM sample GROUP BY few $$);
 

@@ -101,6 +101,14 @@ CALL pairs('spans', 'timestamptz', '{2024-03-31 01:30, 2024-01-31}', 'interval',
 		   '{0, 1 month, -1 day, 1 mon -1 day 1 us, 2000 years, 2147483647 days, 2562047788 hours}');
 CALL agree('spans', 'a + b; a - b; extract(epoch FROM b); extract(day FROM b)');
 
+-- Ordered rows reuse the last bucket, but not across a change of offset.
+CREATE TABLE minutes AS
+SELECT i AS id, day + i % 200 * interval '7 min' AS t
+FROM generate_series(0, 399) i,
+	 LATERAL (SELECT ('{2024-04-06 04:00+00, 2024-10-05 04:00+00}'::timestamptz[])[i / 200 + 1]) s(day);
+SET timezone = 'Australia/Lord_Howe';
+CALL agree('minutes', $$ date_trunc('hour', t); date_trunc('day', t); date_trunc('hour', t, 'Asia/Kolkata') $$);
+
 CALL same($$ SELECT to_char(date_trunc('day', at), 'Dy DD Mon'), count(*) FROM sample GROUP BY 1 $$);
 
 CALL drop_scratch();

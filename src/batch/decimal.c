@@ -192,23 +192,23 @@ gv_decimal_from_numeric(Datum numeric, Datum *value)
 }
 
 /*
- * The usual value has a one-byte header, the short format and at most four
- * digits.  It takes no branch that depends on its length, weight or sign.
+ * Decodes the usual value, which has a one-byte header, the short format and at
+ * most four digits, if it has the expected scale.  No branch depends on its
+ * length, weight or sign.
  */
-static pg_attribute_always_inline int
-decode_padded(Datum numeric, Datum *value)
+static pg_attribute_always_inline bool
+decode_usual(const char *pointer, int scale, Datum *value)
 {
-	const char *pointer = DatumGetPointer(numeric);
 	uint32 digit_bytes = VARSIZE_1B(pointer) - VARHDRSZ_SHORT - sizeof(uint16);
 	uint32 flags = load_uint16(pointer + VARHDRSZ_SHORT);
-	int scale = short_scale(flags);
-	int exponent = (short_weight(flags) + 1 - WORD_DIGITS) * PLACES_PER_DIGIT + scale;
-	uint32 scaling = exponent - MIN_EXPONENT;
+	uint32 expected = FORMAT_SHORT | (scale << SHORT_SCALE_SHIFT);
+	uint32 scaling = short_weight(flags) * PLACES_PER_DIGIT +
+					 (scale + (1 - WORD_DIGITS) * PLACES_PER_DIGIT - MIN_EXPONENT);
 
 	if (unlikely(!VARATT_IS_1B(pointer) || digit_bytes > sizeof(uint64) ||
-				 (flags & FORMAT_MASK) != FORMAT_SHORT || scale > GV_DECIMAL_MAX_SCALE ||
+				 (flags & ~(SHORT_NEGATIVE | SHORT_WEIGHT_MASK)) != expected ||
 				 scaling >= lengthof(scalings)))
-		return gv_decimal_from_numeric(numeric, value);
+		return false;
 
 	uint64 digits =
 		load_digits(pointer + VARHDRSZ_SHORT + sizeof(uint16), digit_bytes / sizeof(uint16));
@@ -216,16 +216,26 @@ decode_padded(Datum numeric, Datum *value)
 	uint64 sign = -(uint64) ((flags & SHORT_NEGATIVE) != 0);
 
 	*value = UInt64GetDatum((magnitude ^ sign) - sign);
-	return scale;
+	return true;
 }
 
-/* Takes the OR and the AND of some scales, which are equal if all the scales are. */
+/* What a value's scale is if it is a usual one.  Otherwise, some valid scale. */
 static inline int
-common_scale(int any_bits, int all_bits)
+apparent_scale(const char *pointer)
 {
-	if (any_bits < all_bits)
-		return 0; /* there were none */
-	return any_bits == all_bits && any_bits != GV_DECIMAL_BOXED ? any_bits : GV_DECIMAL_MIXED;
+	return Min(short_scale(load_uint16(pointer + VARHDRSZ_SHORT)), GV_DECIMAL_MAX_SCALE);
+}
+
+/* Decodes rows for as long as they are usual and have one scale, and returns how many. */
+static pg_noinline int
+decode_uniform(const Datum *inputs, GvRows rows, int scale, Datum *values)
+{
+	int i = 0;
+
+	while (i < rows.count &&
+		   decode_usual(DatumGetPointer(inputs[rows.index[i]]), scale, &values[rows.index[i]]))
+		i++;
+	return i;
 }
 
 void
@@ -244,19 +254,26 @@ gv_decimal_decode(const GvColumn *numerics, GvRows rows, GvColumn *result)
 	const Datum *inputs = numerics->values;
 	Datum *values = result->values;
 	uint8 *scales = result->scales;
-	int any_bits = 0;
-	int all_bits = PG_UINT8_MAX;
 
-	for (int i = 0; i < rows.count; i++)
+	result->scale = rows.count > 0 ? apparent_scale(DatumGetPointer(inputs[rows.index[0]])) : 0;
+
+	int done = decode_uniform(inputs, rows, result->scale, values);
+
+	if (done == rows.count)
+		return;
+
+	memset(scales, result->scale, rows.index[done]);
+	for (int i = done; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		int scale = decode_padded(inputs[row], &values[row]);
+		const char *pointer = DatumGetPointer(inputs[row]);
+		int scale = apparent_scale(pointer);
 
+		if (!decode_usual(pointer, scale, &values[row]))
+			scale = gv_decimal_from_numeric(inputs[row], &values[row]);
 		scales[row] = scale;
-		any_bits |= scale;
-		all_bits &= scale;
 	}
-	result->scale = common_scale(any_bits, all_bits);
+	gv_decimal_settle(result, rows);
 }
 
 void
@@ -272,7 +289,14 @@ gv_decimal_settle(GvColumn *column, GvRows rows)
 		any_bits |= column->scales[rows.index[i]];
 		all_bits &= column->scales[rows.index[i]];
 	}
-	column->scale = common_scale(any_bits, all_bits);
+
+	/* The OR and the AND of the scales are equal only if all the scales are. */
+	if (rows.count == 0)
+		column->scale = 0;
+	else if (any_bits == all_bits && any_bits != GV_DECIMAL_BOXED)
+		column->scale = any_bits;
+	else
+		column->scale = GV_DECIMAL_MIXED;
 }
 
 /* Writes the very bytes that the server would, and returns how many. */
@@ -288,13 +312,15 @@ encode(int128 value, int scale, char *result)
 	/* Digits are aligned on the decimal point, so the last may be partly filled. */
 	if (odd_places != 0)
 	{
-		uint64 divisor = gv_powers_of_ten[odd_places];
-		uint128 quotient =
-			magnitude > PG_UINT64_MAX ? magnitude / divisor : (uint64) magnitude / divisor;
+		uint64 filler = gv_powers_of_ten[PLACES_PER_DIGIT - odd_places];
 
-		digits[--first] = (uint64) (magnitude - quotient * divisor) *
-						  gv_powers_of_ten[PLACES_PER_DIGIT - odd_places];
-		magnitude = quotient;
+		if (magnitude <= PG_UINT64_MAX)
+			magnitude *= filler;
+		else
+		{
+			digits[--first] = magnitude % gv_powers_of_ten[odd_places] * filler;
+			magnitude /= gv_powers_of_ten[odd_places];
+		}
 	}
 	for (; magnitude > PG_UINT64_MAX; magnitude /= BASE)
 		digits[--first] = magnitude % BASE;

@@ -13,6 +13,11 @@ typedef struct GvTruncation
 {
 	int unit; /* a DTK_ code */
 	GvZone *zone;
+
+	/* Rows often come in order of time: all instants in this range give "bucket". */
+	int64 from;
+	uint64 length;
+	int64 bucket;
 } GvTruncation;
 
 typedef struct GvBins
@@ -30,6 +35,7 @@ prepare_truncation(GvCall *call)
 						   ? gv_named_zone(call->expr.program, gv_call_fixed(call, 2))
 						   : gv_variant_zone(call);
 	truncation->unit = gv_time_unit(gv_call_fixed(call, 0));
+	truncation->length = 0;
 	return truncation->zone != NULL;
 }
 
@@ -47,69 +53,98 @@ first_day(int64 day, int months)
 	return date2j(year, month - (month - 1) % months, 1) - POSTGRES_EPOCH_JDATE;
 }
 
-static pg_attribute_always_inline bool
-truncate_to(int unit, GvZone *zone, int64 instant, int64 *result)
+/* The first day of the bucket that a day is in, for a unit of a day or more. */
+static inline bool
+truncate_day(int unit, int64 *day)
 {
+	switch (unit)
+	{
+		case DTK_DAY:
+			return true;
+		case DTK_WEEK:
+			*day -= gv_weekday(*day);
+			return true;
+		case DTK_MONTH:
+			*day = first_day(*day, 1);
+			return true;
+		case DTK_QUARTER:
+			*day = first_day(*day, MONTHS_PER_QUARTER);
+			return true;
+		case DTK_YEAR:
+			*day = first_day(*day, MONTHS_PER_YEAR);
+			return true;
+		default:
+			return false;
+	}
+}
+
+/* Finds an instant's bucket.  "step" is the unit's length, or a day if that is less. */
+static pg_attribute_always_inline bool
+find_bucket(GvTruncation *truncation, int64 step, int64 instant)
+{
+	GvZone *zone = truncation->zone;
 	int64 local;
 
 	if (!gv_zone_to_local(zone, instant, &local))
 		return false;
 
-	int64 day = gv_floor_divide(local, USECS_PER_DAY);
+	int64 steps = gv_floor_divide(local, step);
+	int64 from = instant - (local - steps * step);
+	int64 bucket = from;
 
 	/* Units under a day keep the value's own offset; midnight has its own. */
-	switch (unit)
-	{
-		case DTK_MILLISEC:
-			*result = instant - gv_floor_modulo(local, USECS_PER_MSEC);
-			return true;
-		case DTK_SECOND:
-			*result = instant - gv_floor_modulo(local, USECS_PER_SEC);
-			return true;
-		case DTK_MINUTE:
-			*result = instant - gv_floor_modulo(local, USECS_PER_MINUTE);
-			return true;
-		case DTK_HOUR:
-			*result = instant - gv_floor_modulo(local, USECS_PER_HOUR);
-			return true;
-		case DTK_DAY:
-			break;
-		case DTK_WEEK:
-			day -= gv_weekday(day);
-			break;
-		case DTK_MONTH:
-			day = first_day(day, 1);
-			break;
-		case DTK_QUARTER:
-			day = first_day(day, MONTHS_PER_QUARTER);
-			break;
-		case DTK_YEAR:
-			day = first_day(day, MONTHS_PER_YEAR);
-			break;
-		default:
-			return false;
-	}
-	return gv_zone_to_instant(zone, day * USECS_PER_DAY, result);
+	if (step == USECS_PER_DAY && !(truncate_day(truncation->unit, &steps) &&
+								   gv_zone_to_instant(zone, steps * USECS_PER_DAY, &bucket)))
+		return false;
+
+	truncation->from = from;
+	truncation->length = gv_zone_is_steady(zone, instant, from, from + step) ? step : 0;
+	truncation->bucket = bucket;
+	return true;
 }
 
-static inline bool
-truncate_time(const void *state, Datum value, Datum unused, Datum *result)
+static pg_attribute_always_inline void
+truncate_rows(GvCall *call, GvRows rows, int64 step)
 {
-	const GvTruncation *truncation = state;
-	int64 start;
+	GvTruncation truncation = *(GvTruncation *) call->state;
+	const Datum *values = call->columns[1]->values;
+	Datum *results = call->expr.result->values;
 
-	if (!truncate_to(truncation->unit, truncation->zone, DatumGetTimestamp(value), &start))
-		return false;
-	*result = TimestampGetDatum(start);
-	return true;
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		int64 instant = DatumGetTimestamp(values[row]);
+
+		if ((uint64) instant - truncation.from < truncation.length ||
+			find_bucket(&truncation, step, instant))
+			results[row] = TimestampGetDatum(truncation.bucket);
+		else
+			gv_call_row(call, row);
+	}
+	*(GvTruncation *) call->state = truncation;
 }
 
 static void
 date_trunc(GvCall *call, GvRows rows)
 {
-	GvTruncation truncation = *(GvTruncation *) call->state;
-
-	gv_map_rows(call, rows, 1, 1, truncate_time, &truncation);
+	switch (((GvTruncation *) call->state)->unit)
+	{
+		case DTK_MILLISEC:
+			truncate_rows(call, rows, USECS_PER_MSEC);
+			break;
+		case DTK_SECOND:
+			truncate_rows(call, rows, USECS_PER_SEC);
+			break;
+		case DTK_MINUTE:
+			truncate_rows(call, rows, USECS_PER_MINUTE);
+			break;
+		case DTK_HOUR:
+			truncate_rows(call, rows, USECS_PER_HOUR);
+			break;
+		default:
+			truncate_rows(call, rows, USECS_PER_DAY);
+			break;
+	}
 }
 
 static bool

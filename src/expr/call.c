@@ -17,35 +17,24 @@
 
 #include "expr/call.h"
 
-/* An argument's value as the server knows it, perhaps made in the current context. */
-Datum
-gv_call_argument(GvCall *call, int arg, int row)
+/* Sets up an argument that may be NULL, or in decimal form. */
+static pg_noinline void
+load_argument(GvCall *call, int arg, int row)
 {
 	const GvColumn *column = call->columns[arg];
+	NullableDatum *argument = &call->fcinfo->args[arg];
 
-	if (call->args[arg]->type.decimal && gv_decimal_scale(column, row) != GV_DECIMAL_BOXED)
-		return gv_decimal_to_numeric(DatumGetInt64(column->values[row]),
-									 gv_decimal_scale(column, row));
-	return column->values[row];
+	argument->isnull = gv_column_is_null(column, row);
+	argument->value = argument->isnull ? (Datum) 0 : column->values[row];
+	if (!argument->isnull && call->args[arg]->type.decimal &&
+		gv_decimal_scale(column, row) != GV_DECIMAL_BOXED)
+		argument->value = gv_decimal_to_numeric(DatumGetInt64(argument->value),
+												gv_decimal_scale(column, row));
 }
 
-static inline Datum
-invoke(GvCall *call, int row)
+static pg_noinline Datum
+invoke_and_count(FunctionCallInfo fcinfo)
 {
-	FunctionCallInfo fcinfo = call->fcinfo;
-
-	for (int arg = 0; arg < call->nargs; arg++)
-	{
-		bool isnull = gv_column_is_null(call->columns[arg], row);
-
-		fcinfo->args[arg].isnull = isnull;
-		fcinfo->args[arg].value = isnull ? (Datum) 0 : gv_call_argument(call, arg, row);
-	}
-	fcinfo->isnull = false;
-
-	if (likely(pgstat_track_functions <= call->flinfo.fn_stats))
-		return FunctionCallInvoke(fcinfo);
-
 	PgStat_FunctionCallUsage usage;
 
 	pgstat_init_function_usage(fcinfo, &usage);
@@ -54,6 +43,28 @@ invoke(GvCall *call, int row)
 
 	pgstat_end_function_usage(&usage, true);
 	return value;
+}
+
+static pg_attribute_always_inline Datum
+invoke(GvCall *call, int row)
+{
+	FunctionCallInfo fcinfo = call->fcinfo;
+
+	for (int arg = 0; arg < call->nargs; arg++)
+	{
+		if (call->plain_args)
+		{
+			fcinfo->args[arg].value = call->columns[arg]->values[row];
+			fcinfo->args[arg].isnull = false;
+		}
+		else
+			load_argument(call, arg, row);
+	}
+	fcinfo->isnull = false;
+
+	if (unlikely(pgstat_track_functions > call->flinfo.fn_stats))
+		return invoke_and_count(fcinfo);
+	return FunctionCallInvoke(fcinfo);
 }
 
 /* Has the real function compute a row of the result. */
@@ -264,6 +275,10 @@ gv_call_create(GvProgram *program, Expr *source, const GvKernel *kernel)
 	InitFunctionCallInfoData(*call->fcinfo, &call->flinfo, call->nargs, site.collation, NULL,
 							 NULL);
 	Assert(kernel == NULL || call->flinfo.fn_strict);
+
+	call->plain_args = call->flinfo.fn_strict;
+	for (int arg = 0; arg < call->nargs; arg++)
+		call->plain_args &= !call->args[arg]->type.decimal;
 	return call;
 }
 

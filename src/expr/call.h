@@ -80,6 +80,7 @@ struct GvCall
 	struct GvMemo *memo; /* or NULL */
 	FmgrInfo flinfo;
 	FunctionCallInfo fcinfo;
+	bool plain_args; /* none is NULL or in decimal form when the function is called */
 };
 
 /* call.c */
@@ -87,7 +88,6 @@ extern GvCall *gv_call_create(GvProgram *program, Expr *source, const GvKernel *
 extern GvCall *gv_call_create_predicate(GvProgram *program, OpExpr *source);
 extern GvRows gv_call_eval_args(GvCall *call, GvRows rows, uint16 *buffer);
 extern GvRows gv_call_select(GvCall *call, GvRows rows, uint16 *buffer);
-extern Datum gv_call_argument(GvCall *call, int arg, int row);
 extern void gv_call_row(GvCall *call, int row);
 extern void gv_call_row_into(GvCall *call, int row, GvArena *arena);
 extern bool gv_call_test_row(GvCall *call, int row);

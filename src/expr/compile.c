@@ -140,6 +140,8 @@ compile_native(GvProgram *program, Expr *expr, bool decimal)
 		case T_FuncExpr:
 		case T_OpExpr:
 			return gv_compile_call(program, expr);
+		case T_CoerceViaIO:
+			return gv_compile_text_cast(program, (CoerceViaIO *) expr);
 		case T_BoolExpr:
 			return gv_compile_bool(program, (BoolExpr *) expr);
 		case T_NullTest:

@@ -30,7 +30,7 @@ typedef struct GvPath
 typedef union GvSmallJsonb
 {
 	JEntry alignment;
-	char bytes[VARATT_SHORT_MAX];
+	char bytes[TYPEALIGN(GV_PADDING, VARATT_SHORT_MAX)];
 } GvSmallJsonb;
 
 static bool
@@ -68,9 +68,13 @@ open_document(Datum document, GvSmallJsonb *small)
 {
 	const char *pointer = DatumGetPointer(document);
 
-	if (VARATT_IS_SHORT(pointer) && !VARATT_IS_EXTERNAL(pointer))
-		return memcpy(small, VARDATA_SHORT(pointer), VARSIZE_SHORT(pointer) - VARHDRSZ_SHORT);
-	return &DatumGetJsonbP(document)->root;
+	if (!VARATT_IS_SHORT(pointer) || VARATT_IS_EXTERNAL(pointer))
+		return &DatumGetJsonbP(document)->root;
+
+	/* Pieces of a constant size, which may run into the padding, are the quickest to copy. */
+	for (Size done = 0; done < VARSIZE_SHORT(pointer) - VARHDRSZ_SHORT; done += GV_PADDING)
+		memcpy(small->bytes + done, VARDATA_SHORT(pointer) + done, GV_PADDING);
+	return (JsonbContainer *) small;
 }
 
 static Datum

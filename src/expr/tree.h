@@ -13,6 +13,7 @@
 #define GV_TREE_H
 
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "base/compat.h"
 #include "batch/decimal.h"
@@ -89,6 +90,7 @@ extern GvVariance gv_variance(Expr *expr);
 extern GvExpr *gv_compile_invariant(GvProgram *program, Expr *expr, bool decimal);
 extern GvExpr *gv_compile_generic(GvProgram *program, Expr *expr);
 extern GvExpr *gv_compile_call(GvProgram *program, Expr *expr);
+extern GvExpr *gv_compile_text_cast(GvProgram *program, CoerceViaIO *expr);
 extern GvExpr *gv_compile_bool(GvProgram *program, BoolExpr *expr);
 extern GvExpr *gv_compile_null_test(GvProgram *program, NullTest *expr);
 extern GvExpr *gv_compile_boolean_test(GvProgram *program, BooleanTest *expr);
@@ -122,7 +124,10 @@ gv_expr_lasting_arena(const GvExpr *expr)
 	return expr->variance == GV_CONSTANT ? &program->constant_arena : &program->scan_arena;
 }
 
-/* Brackets one row's calls into the server, and frees whatever they allocate. */
+/*
+ * Brackets one row's calls into the server.  What they allocate is freed as soon
+ * as it outgrows the context's first block, which for small values is seldom.
+ */
 static inline MemoryContext
 gv_row_begin(GvProgram *program)
 {
@@ -139,7 +144,7 @@ gv_row_end(MemoryContext outer)
 {
 	MemoryContext temporary = MemoryContextSwitchTo(outer);
 
-	if (!temporary->isReset)
+	if (temporary->mem_allocated > ALLOCSET_DEFAULT_INITSIZE || temporary->firstchild != NULL)
 		MemoryContextReset(temporary);
 }
 

@@ -132,6 +132,19 @@ gv_zone_to_local(GvZone *zone, int64 instant, int64 *local)
 	return span->usable;
 }
 
+/* Is the offset at an instant sure to hold throughout the range [from, until) around it? */
+static inline bool
+gv_zone_is_steady(GvZone *zone, int64 instant, int64 from, int64 until)
+{
+	if (zone->spans == NULL)
+		return true;
+
+	int64 change = gv_zone_span(zone, instant)->change;
+
+	return (from >> GV_SPAN_SHIFT == until >> GV_SPAN_SHIFT) &
+		   ((change <= from) | (change >= until));
+}
+
 /*
  * A local time may have been skipped or repeated.  The server's rule comes to
  * this: take the first change after the same time yesterday, read as UTC, and use

@@ -1,0 +1,64 @@
+/*
+ * coerce.c
+ *		Casts by way of text, such as (document ->> 'n')::int and day::text.
+ *
+ * The output and input functions together are treated as one function, so that
+ * the argument runs as kernels and repeated arguments are converted only once.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "pgstat.h"
+#include "utils/lsyscache.h"
+
+#include "expr/call.h"
+
+typedef struct GvTextCast
+{
+	FmgrInfo output;
+	FmgrInfo input;
+	Oid input_parameter;
+} GvTextCast;
+
+static Datum
+cast_through_text(PG_FUNCTION_ARGS)
+{
+	GvTextCast *cast = fcinfo->flinfo->fn_extra;
+	char *string = OutputFunctionCall(&cast->output, PG_GETARG_DATUM(0));
+
+	return InputFunctionCall(&cast->input, string, cast->input_parameter, -1);
+}
+
+GvExpr *
+gv_compile_text_cast(GvProgram *program, CoerceViaIO *source)
+{
+	GvTextCast *cast = palloc(sizeof(GvTextCast));
+	Oid output;
+	Oid input;
+	bool is_varlena;
+
+	getTypeOutputInfo(exprType((Node *) source->arg), &output, &is_varlena);
+	getTypeInputInfo(source->resulttype, &input, &cast->input_parameter);
+	fmgr_info(output, &cast->output);
+	fmgr_info(input, &cast->input);
+	fmgr_info_set_expr((Node *) source, &cast->output);
+	fmgr_info_set_expr((Node *) source, &cast->input);
+
+	/* An input function that is not strict has to be shown NULLs as well. */
+	if (!cast->input.fn_strict)
+		return NULL;
+
+	/* Compile a call of the input function, and then put both in its place. */
+	FuncExpr *stand_in = makeFuncExpr(input, source->resulttype, list_make1(source->arg),
+									  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	GvCall *call = gv_call_create(program, (Expr *) stand_in, NULL);
+
+	call->flinfo.fn_addr = cast_through_text;
+	call->flinfo.fn_extra = cast;
+	call->flinfo.fn_stats = TRACK_FUNC_ALL; /* which means never to count it */
+	call->memo = gv_memo_create(call);
+	gv_expr_note_values(&call->expr, source->resulttype);
+	program->generic_exprs = lappend(program->generic_exprs, source);
+	return &call->expr;
+}
