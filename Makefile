@@ -26,7 +26,7 @@ PG_CONFIG ?= pg_config
 export PG_CONFIG
 
 # These commands install what they need, so they must start without PGXS.
-commands = demo test bench lint dist
+commands = demo test test-asan test-valgrind test-slow fuzz bench lint dist
 
 ifneq ($(filter-out $(commands),$(or $(MAKECMDGOALS),all)),)
 problem := $(shell $(root)scripts/check-server '$(PG_CONFIG)')
@@ -50,6 +50,15 @@ endif
 demo test bench:
 	@$(root)scripts/install-packages
 	@$(root)scripts/$@ $(ARGS)
+
+test-asan test-valgrind:
+	@$(root)scripts/test-checked $(@:test-%=%) $(ARGS)
+
+test-slow:
+	@$(root)scripts/test test/slow_sizes.py
+
+fuzz:
+	@$(root)scripts/with-server $(root)test/fuzz.py $(ARGS)
 
 lint:
 	@$(root)scripts/lint
