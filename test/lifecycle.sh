@@ -215,9 +215,10 @@ upgrade() {
 	local upgrade=("$server" run env -C "$new" pg_upgrade -U postgres --no-sync
 		-b "$bin" -B "$bin" -d "$PGHOST/data" -D "$new/data")
 
+	# The old server shares the installation, and must let pg_upgrade in without the library.
 	mv "$library" "$library.hidden"
 	check 'pg_upgrade refuses to go on without the library' '*required libraries*fatal*' \
-		"$("${upgrade[@]}" --check 2>&1)"
+		"$(PGOPTIONS='-c session_preload_libraries=' "${upgrade[@]}" --check 2>&1)"
 	mv "$library.hidden" "$library"
 
 	"${upgrade[@]}"
