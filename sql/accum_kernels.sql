@@ -41,7 +41,7 @@ FROM edges JOIN pg_type t ON t.oid = type
 	 JOIN pg_proc ON proargtypes[0] IN (type, '"any"'::regtype)
 	 JOIN pg_aggregate ON aggfnoid = pg_proc.oid
 WHERE pronamespace = 'pg_catalog'::regnamespace AND aggkind = 'n' AND proname NOT LIKE '%agg%' AND
-	  aggtransfn::text NOT IN ('cash_pl', 'int8_accum', 'numeric_accum');
+	  aggtransfn::text NOT IN ('cash_pl', 'numeric_accum');
 
 CREATE FUNCTION bits(float4) RETURNS bytea LANGUAGE sql RETURN float4send($1);
 CREATE FUNCTION bits(float8) RETURNS bytea LANGUAGE sql RETURN float8send($1);

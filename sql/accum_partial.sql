@@ -25,11 +25,11 @@ INSERT INTO parts VALUES (1, 101, -1, -1, -1, '-0', '-0', -0.0001, ''),
 ANALYZE parts;
 
 \set exact 'count(*), count(i4), sum(i2), sum(i4), sum(i8), sum(n), avg(i2), avg(i4), avg(i8), avg(n), '
-\set exact :exact 'var_samp(i2), stddev_pop(i4), min(i2), max(i4), min(i8), max(f4), min(f8), min(t), max(t::bpchar), '
+\set exact :exact 'var_samp(i2), stddev_pop(i4), variance(i8), min(i2), max(i4), min(i8), max(f4), min(f8), min(t), max(t::bpchar), '
 \set exact :exact 'trim_scale(min(n)), trim_scale(max(n)), bit_and(i2), bit_or(i4), bit_xor(i8), bool_or(i4 > 0), '
 \set exact :exact 'sum(i4) FILTER (WHERE part = 1), sum(n) FILTER (WHERE part = 1), max(n) FILTER (WHERE g < 0)'
 \set rounded 'sum(f4), sum(f8), avg(f4), avg(f8), stddev(-f8), corr(f8, f4), regr_count(f8, i4)'
-\set generic 'variance(n), stddev(i8), sum(i2 * interval ''1 s''), avg(i2 * interval ''1 s''), max(ARRAY[i2])'
+\set generic 'variance(n), sum(i2 * interval ''1 s''), avg(i2 * interval ''1 s''), max(ARRAY[i2])'
 
 -- Partitions are aggregated in a fixed order, so even the floats must agree.
 SET enable_partitionwise_aggregate = on;

@@ -3,8 +3,8 @@
  *		count, and the sums, averages and variances of integers.
  *
  * The server adds smallints and integers into a bigint without checking for
- * overflow, and bigints and squares into 128 bits, and so do we.  Only int8pl,
- * which combines partial counts and sums, has a check.
+ * overflow, and bigints and those integers' squares into 128 bits, and so do we.
+ * Only int8pl, which combines partial counts and sums, has a check.
  */
 #include "postgres.h"
 
@@ -254,7 +254,7 @@ wide_serialize(GvAccumulator *acc, void *pointer)
 	GvSerial serial = gv_serial_begin();
 
 	gv_serial_int64(&serial, state->count);
-	gv_serial_number(&serial, state->sum, 0);
+	gv_serial_number(&serial, gv_decimal_to_numeric(state->sum, 0));
 	return gv_result(gv_serial_end(&serial));
 }
 
@@ -359,8 +359,8 @@ squares_serialize(GvAccumulator *acc, void *pointer)
 	GvSerial serial = gv_serial_begin();
 
 	gv_serial_int64(&serial, state->count);
-	gv_serial_number(&serial, state->sum, 0);
-	gv_serial_number(&serial, state->squares, 0);
+	gv_serial_number(&serial, gv_decimal_to_numeric(state->sum, 0));
+	gv_serial_number(&serial, gv_decimal_to_numeric(state->squares, 0));
 	return gv_result(gv_serial_end(&serial));
 }
 
@@ -380,4 +380,89 @@ const GvKernel gv_variance_int4 = {
 	.merge = squares_merge,
 	.transition_value = squares_serialize,
 	.deserialize = numeric_poly_deserialize,
+};
+
+/* ---- the variance family of bigint ---- */
+
+/* A square is at most 2^126, so adding one to this many bits cannot overflow. */
+#define LOW_BITS 126
+#define CARRY_UNIT ((int128) 1 << LOW_BITS)
+
+typedef struct GvCarriedSum
+{
+	GvSquareSum low;
+	int64 carries; /* CARRY_UNITs taken out of low.squares */
+} GvCarriedSum;
+
+static inline void
+carried_add(GvCarriedSum *state, GvCarriedSum other)
+{
+	squares_add(&state->low, other.low.count, other.low.sum, other.low.squares);
+	state->carries += other.carries + (int64) (state->low.squares >> LOW_BITS);
+	state->low.squares &= CARRY_UNIT - 1;
+}
+
+static inline void
+carried_add_int8(GvAccumulator *acc, void *state, const GvColumn *args, int row)
+{
+	int128 value = DatumGetInt64(args->values[row]);
+
+	carried_add(state, (GvCarriedSum){{1, value, value * value}, 0});
+}
+
+static inline void
+carried_add_state(GvAccumulator *acc, void *state, const GvColumn *args, int row)
+{
+	GvCarriedSum other;
+
+	memcpy(&other, DatumGetPointer(args->values[row]), sizeof(other));
+	carried_add(state, other);
+}
+
+static void
+variance_int8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	gv_fold(acc, args, rows, 1, carried_add_int8, GV_STATE(GvCarriedSum));
+}
+
+static void
+carried_merge(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
+{
+	gv_fold(acc, args, rows, 1, carried_add_state, GV_STATE(GvCarriedSum));
+}
+
+/* The server adds up bigints as it does numerics. */
+static NullableDatum
+carried_serialize(GvAccumulator *acc, void *pointer)
+{
+	const GvCarriedSum *state = pointer;
+
+	if (state->low.count == 0)
+		return GV_NULL_RESULT;
+
+	GvSerial serial = gv_serial_begin();
+	Datum squares = gv_decimal_to_numeric(state->low.squares, 0);
+
+	if (state->carries > 0)
+	{
+		Datum carried =
+			DirectFunctionCall2(numeric_mul, gv_decimal_to_numeric(state->carries, 0),
+								gv_decimal_to_numeric(CARRY_UNIT, 0));
+
+		squares = DirectFunctionCall2(numeric_add, squares, carried);
+	}
+	gv_serial_int64(&serial, state->low.count);
+	gv_serial_number(&serial, gv_decimal_to_numeric(state->low.sum, 0));
+	gv_serial_number(&serial, squares);
+	gv_serial_tallies(&serial, state->low.count, 0);
+	return gv_result(gv_serial_end(&serial));
+}
+
+const GvKernel gv_variance_int8 = {
+	.size = sizeof(GvCarriedSum),
+	.order_free = true,
+	.update = variance_int8,
+	.merge = carried_merge,
+	.transition_value = carried_serialize,
+	.deserialize = numeric_deserialize,
 };

@@ -88,16 +88,8 @@ serialize(GvAccumulator *acc, const GvNumericSum *state)
 	GvSerial serial = gv_serial_begin();
 
 	gv_serial_int64(&serial, state->count);
-	gv_serial_number(&serial, state->sum, state->scale);
-	gv_serial_int32(&serial, state->scale);
-
-	/* How many inputs had that scale.  Only a window's inverse transition asks. */
-	gv_serial_int64(&serial, state->count);
-
-	/* How many were NaN, Infinity and -Infinity. */
-	gv_serial_int64(&serial, 0);
-	gv_serial_int64(&serial, 0);
-	gv_serial_int64(&serial, 0);
+	gv_serial_number(&serial, gv_decimal_to_numeric(state->sum, state->scale));
+	gv_serial_tallies(&serial, state->count, state->scale);
 	return gv_serial_end(&serial);
 }
 

@@ -41,6 +41,7 @@ static const GvRegistration registry[] = {
 	{F_INT8_AVG_ACCUM, NULL, F_INT8_AVG_COMBINE, &gv_avg_int8},
 	{F_INT2_ACCUM, NULL, F_NUMERIC_POLY_COMBINE, &gv_variance_int2},
 	{F_INT4_ACCUM, NULL, F_NUMERIC_POLY_COMBINE, &gv_variance_int4},
+	{F_INT8_ACCUM, NULL, F_NUMERIC_COMBINE, &gv_variance_int8},
 
 	{F_FLOAT4PL, NULL, F_FLOAT4PL, &gv_sum_float4},
 	{F_FLOAT8PL, NULL, F_FLOAT8PL, &gv_sum_float8},

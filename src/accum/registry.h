@@ -16,7 +16,7 @@ extern const GvKernel gv_generic_accumulator;
 /* integer_sum.c */
 extern const GvKernel gv_count, gv_sum_int2, gv_sum_int4, gv_checked_sum_int8;
 extern const GvKernel gv_avg_int2, gv_avg_int4, gv_avg_int8;
-extern const GvKernel gv_variance_int2, gv_variance_int4;
+extern const GvKernel gv_variance_int2, gv_variance_int4, gv_variance_int8;
 
 /* float_sum.c */
 extern const GvKernel gv_sum_float4, gv_sum_float8;

@@ -17,15 +17,11 @@
 #include "base/compat.h"
 #include "batch/decimal.h"
 
-/* A serialized number has digits in base 10000; an int128 spans at most 11 of them. */
-#define DIGIT_BASE 10000
-#define DECIMALS_PER_DIGIT 4
-#define MAX_DIGITS 11
 #define SIGN_POSITIVE 0x0000
 #define SIGN_NEGATIVE 0x4000
 
-/* The longest state that we write, with two numbers or one and five counters, is under 90. */
-#define MAX_SERIAL_BYTES 128
+/* The longest state that we write, the variance of bigints, takes at most 132. */
+#define MAX_SERIAL_BYTES 160
 
 StaticAssertDecl(offsetof(GvWordArray, words) == ARR_OVERHEAD_NONULLS(1),
 				 "GvWordArray must have the layout of a one-dimensional array");
@@ -90,8 +86,8 @@ append(GvSerial *serial, const void *bytes, Size size)
 	serial->next += size;
 }
 
-void
-gv_serial_int32(GvSerial *serial, int32 value)
+static void
+append_int32(GvSerial *serial, int32 value)
 {
 	append(serial, &(uint32){pg_hton32(value)}, sizeof(uint32));
 }
@@ -103,37 +99,29 @@ gv_serial_int64(GvSerial *serial, int64 value)
 }
 
 void
-gv_serial_number(GvSerial *serial, int128 value, int scale)
+gv_serial_number(GvSerial *serial, Datum numeric)
 {
-	uint128 rest = value < 0 ? -(uint128) value : (uint128) value;
-	uint16 digits[MAX_DIGITS]; /* least significant first */
-	int ndigits = 0;
-	int odd_decimals = scale % DECIMALS_PER_DIGIT;
+	GvDigits number = gv_numeric_digits(numeric);
 
-	/* Digits are aligned on the decimal point, so the last may be only partly used. */
-	if (odd_decimals != 0)
-	{
-		int divisor = gv_powers_of_ten[odd_decimals];
+	append_int32(serial, number.ndigits);
+	append_int32(serial, number.weight);
+	append_int32(serial, number.negative ? SIGN_NEGATIVE : SIGN_POSITIVE);
+	append_int32(serial, number.scale);
+	for (int i = 0; i < number.ndigits; i++)
+		append(serial, &(uint16){pg_hton16(number.digits[i])}, sizeof(uint16));
+}
 
-		digits[ndigits++] = rest % divisor * (DIGIT_BASE / divisor);
-		rest /= divisor;
-	}
-	for (; rest != 0; rest /= DIGIT_BASE)
-		digits[ndigits++] = rest % DIGIT_BASE;
+void
+gv_serial_tallies(GvSerial *serial, int64 count, int scale)
+{
+	/* The largest scale, and how many had it, which only a window's inverse step asks. */
+	append_int32(serial, scale);
+	gv_serial_int64(serial, count);
 
-	int fraction_digits = (scale + DECIMALS_PER_DIGIT - 1) / DECIMALS_PER_DIGIT;
-	int weight = value == 0 ? 0 : ndigits - fraction_digits - 1;
-	int last = 0;
-
-	while (last < ndigits && digits[last] == 0)
-		last++;
-
-	gv_serial_int32(serial, ndigits - last);
-	gv_serial_int32(serial, weight);
-	gv_serial_int32(serial, value < 0 ? SIGN_NEGATIVE : SIGN_POSITIVE);
-	gv_serial_int32(serial, scale);
-	for (int i = ndigits - 1; i >= last; i--)
-		append(serial, &(uint16){pg_hton16(digits[i])}, sizeof(uint16));
+	/* How many were NaN, Infinity and -Infinity. */
+	gv_serial_int64(serial, 0);
+	gv_serial_int64(serial, 0);
+	gv_serial_int64(serial, 0);
 }
 
 Datum

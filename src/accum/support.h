@@ -60,11 +60,13 @@ typedef struct GvSerial
 } GvSerial;
 
 extern GvSerial gv_serial_begin(void);
-extern void gv_serial_int32(GvSerial *serial, int32 value);
 extern void gv_serial_int64(GvSerial *serial, int64 value);
 
-/* Writes the number value / 10^scale. */
-extern void gv_serial_number(GvSerial *serial, int128 value, int scale);
+/* Takes what gv_numeric_digits() does. */
+extern void gv_serial_number(GvSerial *serial, Datum numeric);
+
+/* Writes how a state of numerics ends, given finite inputs whose largest scale is "scale". */
+extern void gv_serial_tallies(GvSerial *serial, int64 count, int scale);
 
 extern Datum gv_serial_end(GvSerial *serial);
 

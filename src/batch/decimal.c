@@ -16,7 +16,6 @@
 #include "batch/decimal.h"
 
 #define BASE 10000
-#define PLACES_PER_DIGIT 4
 
 /* The top two bits of the flags give the format. */
 #define FORMAT_MASK 0xC000
@@ -123,6 +122,22 @@ short_weight(uint32 flags)
 	return (int) ((flags & SHORT_WEIGHT_MASK) ^ SHORT_WEIGHT_SIGN) - SHORT_WEIGHT_SIGN;
 }
 
+GvDigits
+gv_numeric_digits(Datum numeric)
+{
+	const char *pointer = DatumGetPointer(numeric);
+	const uint16 *words = (const uint16 *) VARDATA(pointer);
+
+	Assert(!VARATT_IS_EXTENDED(pointer) && (words[0] & FORMAT_MASK) == FORMAT_SHORT);
+	return (GvDigits){
+		.digits = words + 1,
+		.ndigits = (VARSIZE(pointer) - VARHDRSZ) / sizeof(uint16) - 1,
+		.weight = short_weight(words[0]),
+		.scale = short_scale(words[0]),
+		.negative = (words[0] & SHORT_NEGATIVE) != 0,
+	};
+}
+
 /* Reads up to four digits as one number, as though zeroes followed them. */
 static inline uint64
 load_digits(const char *digits, int ndigits)
@@ -167,18 +182,18 @@ gv_decimal_from_numeric(Datum numeric, Datum *value)
 		return GV_DECIMAL_BOXED;
 
 	/* "places" is how many decimal places the result still lacks. */
-	int places = (short_weight(flags) + 1) * PLACES_PER_DIGIT + scale;
+	int places = (short_weight(flags) + 1) * GV_PLACES_PER_DIGIT + scale;
 	int64 result = 0;
 
-	if (ndigits > 0 && places > GV_MAX_POWER_OF_TEN + PLACES_PER_DIGIT)
+	if (ndigits > 0 && places > GV_MAX_POWER_OF_TEN + GV_PLACES_PER_DIGIT)
 		return GV_DECIMAL_BOXED;
 	for (int i = 1; i <= ndigits && places > 0; i++)
 	{
 		int digit = load_uint16(data + i * sizeof(uint16));
-		int taken = Min(places, PLACES_PER_DIGIT);
+		int taken = Min(places, GV_PLACES_PER_DIGIT);
 
-		if (taken < PLACES_PER_DIGIT)
-			digit /= (int) gv_powers_of_ten[PLACES_PER_DIGIT - taken];
+		if (taken < GV_PLACES_PER_DIGIT)
+			digit /= (int) gv_powers_of_ten[GV_PLACES_PER_DIGIT - taken];
 		if (pg_mul_s64_overflow(result, gv_powers_of_ten[taken], &result) ||
 			pg_add_s64_overflow(result, digit, &result))
 			return GV_DECIMAL_BOXED;
@@ -202,8 +217,8 @@ decode_usual(const char *pointer, int scale, Datum *value)
 	uint32 digit_bytes = VARSIZE_1B(pointer) - VARHDRSZ_SHORT - sizeof(uint16);
 	uint32 flags = load_uint16(pointer + VARHDRSZ_SHORT);
 	uint32 expected = FORMAT_SHORT | (scale << SHORT_SCALE_SHIFT);
-	uint32 scaling = short_weight(flags) * PLACES_PER_DIGIT +
-					 (scale + (1 - WORD_DIGITS) * PLACES_PER_DIGIT - MIN_EXPONENT);
+	uint32 scaling = short_weight(flags) * GV_PLACES_PER_DIGIT +
+					 (scale + (1 - WORD_DIGITS) * GV_PLACES_PER_DIGIT - MIN_EXPONENT);
 
 	if (unlikely(!VARATT_IS_1B(pointer) || digit_bytes > sizeof(uint64) ||
 				 (flags & ~(SHORT_NEGATIVE | SHORT_WEIGHT_MASK)) != expected ||
@@ -307,12 +322,12 @@ encode(int128 value, int scale, char *result)
 	uint16 digits[INT128_DIGITS];
 	int first = INT128_DIGITS;
 	int end = INT128_DIGITS;
-	int odd_places = scale % PLACES_PER_DIGIT;
+	int odd_places = scale % GV_PLACES_PER_DIGIT;
 
 	/* Digits are aligned on the decimal point, so the last may be partly filled. */
 	if (odd_places != 0)
 	{
-		uint64 filler = gv_powers_of_ten[PLACES_PER_DIGIT - odd_places];
+		uint64 filler = gv_powers_of_ten[GV_PLACES_PER_DIGIT - odd_places];
 
 		if (magnitude <= PG_UINT64_MAX)
 			magnitude *= filler;
@@ -327,7 +342,7 @@ encode(int128 value, int scale, char *result)
 	for (uint64 rest = magnitude; rest != 0; rest /= BASE)
 		digits[--first] = rest % BASE;
 
-	int weight = end - first - 1 - (scale + PLACES_PER_DIGIT - 1) / PLACES_PER_DIGIT;
+	int weight = end - first - 1 - (scale + GV_PLACES_PER_DIGIT - 1) / GV_PLACES_PER_DIGIT;
 
 	while (end > first && digits[end - 1] == 0)
 		end--;

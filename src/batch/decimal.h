@@ -19,6 +19,18 @@
 #define GV_DECIMAL_BOXED 255
 #define GV_DECIMAL_MIXED (-1)
 
+/* The server's digits are in base 10000. */
+#define GV_PLACES_PER_DIGIT 4
+
+typedef struct GvDigits
+{
+	const uint16 *digits; /* the most significant first */
+	int ndigits;
+	int weight;
+	int scale;
+	bool negative;
+} GvDigits;
+
 static inline int
 gv_decimal_scale(const GvColumn *column, int row)
 {
@@ -36,6 +48,9 @@ extern Datum gv_decimal_to_arena(int128 value, int scale, GvArena *arena);
 
 /* Converts one numeric to a decimal's value, and returns its scale. */
 extern int gv_decimal_from_numeric(Datum numeric, Datum *value);
+
+/* Takes apart a computed numeric that is finite, and has under 64 places on either side. */
+extern GvDigits gv_numeric_digits(Datum numeric);
 
 /* Sets column->scale, given column->scales for the selected rows. */
 extern void gv_decimal_settle(GvColumn *column, GvRows rows);

@@ -10,9 +10,6 @@
 #include "expr/compare.h"
 #include "expr/numeric.h"
 
-/* The server's digits have four decimal places each. */
-#define PLACES_PER_DIGIT 4
-
 /* Every number with this many decimal places fits an int128. */
 #define INT128_PLACES 38
 
@@ -114,8 +111,8 @@ leading_digit(GvDecimal decimal)
 		places++;
 
 	int exponent = places - 1 - decimal.scale;
-	int weight = gv_floor_divide(exponent, PLACES_PER_DIGIT);
-	int excess = places - (exponent - weight * PLACES_PER_DIGIT + 1);
+	int weight = gv_floor_divide(exponent, GV_PLACES_PER_DIGIT);
+	int excess = places - (exponent - weight * GV_PLACES_PER_DIGIT + 1);
 
 	value = excess >= 0 ? value / gv_powers_of_ten[excess] : value * gv_powers_of_ten[-excess];
 	return (GvLeadingDigit){value, weight, places};
@@ -131,7 +128,8 @@ quotient_of(GvDecimal a, GvDecimal b, GvWideDecimal *result)
 	GvLeadingDigit top = leading_digit(a);
 	GvLeadingDigit bottom = leading_digit(b);
 	int weight = top.weight - bottom.weight - (top.digit <= bottom.digit);
-	int scale = Max(NUMERIC_MIN_SIG_DIGITS - weight * PLACES_PER_DIGIT, Max(a.scale, b.scale));
+	int scale =
+		Max(NUMERIC_MIN_SIG_DIGITS - weight * GV_PLACES_PER_DIGIT, Max(a.scale, b.scale));
 	int shift = scale - a.scale + b.scale;
 
 	if (b.value == 0 || shift > 2 * GV_MAX_POWER_OF_TEN || top.places + shift > INT128_PLACES)
