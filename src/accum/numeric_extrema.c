@@ -20,14 +20,14 @@
 /* The scale of a state that has had no row. */
 #define NO_VALUE (-1)
 
-typedef struct GvDecimal
+typedef struct GvExtreme
 {
 	int64 scale; /* first and a whole word, to be set by the kernel's identity */
 	Datum value;
-} GvDecimal;
+} GvExtreme;
 
 static Datum
-to_numeric(GvDecimal number)
+to_numeric(GvExtreme number)
 {
 	if (number.scale == GV_DECIMAL_BOXED)
 		return number.value;
@@ -36,7 +36,7 @@ to_numeric(GvDecimal number)
 
 /* May leave litter in the current memory context. */
 static int
-compare(GvDecimal a, GvDecimal b)
+compare(GvExtreme a, GvExtreme b)
 {
 	int scale = Max(a.scale, b.scale);
 
@@ -50,8 +50,8 @@ compare(GvDecimal a, GvDecimal b)
 }
 
 /* Returns the new state, given a value of any scale or a boxed one. */
-static pg_noinline GvDecimal
-choose(GvAccumulator *acc, GvDecimal earlier, GvDecimal later, bool largest)
+static pg_noinline GvExtreme
+choose(GvAccumulator *acc, GvExtreme earlier, GvExtreme later, bool largest)
 {
 	MemoryContext caller_memory = MemoryContextSwitchTo(gv_row_memory(acc));
 	int order = earlier.scale == NO_VALUE ? 0 : compare(earlier, later);
@@ -71,7 +71,7 @@ choose(GvAccumulator *acc, GvDecimal earlier, GvDecimal later, bool largest)
 }
 
 static pg_attribute_always_inline void
-keep_extreme(GvAccumulator *acc, GvDecimal *state, GvDecimal later, bool largest)
+keep_extreme(GvAccumulator *acc, GvExtreme *state, GvExtreme later, bool largest)
 {
 	if (likely(state->scale == later.scale && later.scale != GV_DECIMAL_BOXED))
 	{
@@ -89,32 +89,32 @@ keep_extreme(GvAccumulator *acc, GvDecimal *state, GvDecimal later, bool largest
 static inline void
 keep_smaller(GvAccumulator *acc, void *state, const GvColumn *args, int row)
 {
-	keep_extreme(acc, state, (GvDecimal){gv_decimal_scale(args, row), args->values[row]},
+	keep_extreme(acc, state, (GvExtreme){gv_decimal_scale(args, row), args->values[row]},
 				 false);
 }
 
 static inline void
 keep_larger(GvAccumulator *acc, void *state, const GvColumn *args, int row)
 {
-	keep_extreme(acc, state, (GvDecimal){gv_decimal_scale(args, row), args->values[row]}, true);
+	keep_extreme(acc, state, (GvExtreme){gv_decimal_scale(args, row), args->values[row]}, true);
 }
 
 static void
 min_numeric(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, keep_smaller, GV_STATE(GvDecimal));
+	gv_fold(acc, args, rows, 1, keep_smaller, GV_STATE(GvExtreme));
 }
 
 static void
 max_numeric(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
-	gv_fold(acc, args, rows, 1, keep_larger, GV_STATE(GvDecimal));
+	gv_fold(acc, args, rows, 1, keep_larger, GV_STATE(GvExtreme));
 }
 
 static NullableDatum
 best_number(GvAccumulator *acc, void *pointer)
 {
-	const GvDecimal *state = pointer;
+	const GvExtreme *state = pointer;
 
 	return state->scale == NO_VALUE ? GV_NULL_RESULT : gv_result(to_numeric(*state));
 }
@@ -126,7 +126,7 @@ merge_extremes(GvAccumulator *acc, const GvColumn *column, GvRows rows, bool lar
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		GvDecimal other;
+		GvExtreme other;
 
 		other.scale = gv_decimal_from_numeric(column->values[row], &other.value);
 		keep_extreme(acc, gv_state_of(acc, row), other, largest);
@@ -146,7 +146,7 @@ merge_maxima(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 }
 
 const GvKernel gv_min_numeric = {
-	.size = sizeof(GvDecimal),
+	.size = sizeof(GvExtreme),
 	.identity = (Datum) NO_VALUE,
 	.decimal_args = true,
 	.update = min_numeric,
@@ -156,7 +156,7 @@ const GvKernel gv_min_numeric = {
 };
 
 const GvKernel gv_max_numeric = {
-	.size = sizeof(GvDecimal),
+	.size = sizeof(GvExtreme),
 	.identity = (Datum) NO_VALUE,
 	.decimal_args = true,
 	.update = max_numeric,
