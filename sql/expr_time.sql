@@ -111,4 +111,16 @@ CALL agree('minutes', $$ date_trunc('hour', t); date_trunc('day', t); date_trunc
 
 CALL same($$ SELECT to_char(date_trunc('day', at), 'Dy DD Mon'), count(*) FROM sample GROUP BY 1 $$);
 
+-- A rescan reads a zone's name afresh, as a setting may have changed its meaning.
+SET timezone = 'UTC';
+BEGIN;
+DECLARE rescanned NO SCROLL CURSOR FOR
+	SELECT s.* FROM generate_series(1, 2) n,
+	LATERAL (SELECT max(at AT TIME ZONE 'IST') FROM sample WHERE id > n GROUP BY few * 0) s;
+FETCH rescanned \gset israel_
+SET LOCAL timezone_abbreviations = 'India';
+FETCH rescanned \gset india_
+CALL expect(:'india_max'::timestamp - :'israel_max' = '3:30', 'a rescan follows the abbreviations');
+COMMIT;
+
 CALL drop_scratch();

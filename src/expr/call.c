@@ -123,16 +123,15 @@ static bool
 kernel_ready(GvCall *call)
 {
 	GvProgram *program = call->expr.program;
-	uint64 scan = call->rescan_matters ? program->scan : 1;
 
 	if (call->kernel == NULL || call->kernel->prepare == NULL)
 		return call->kernel != NULL;
-	if (call->prepared_scan != scan || call->prepared_zone != session_timezone)
+	if (call->prepared_scan != program->scan || call->prepared_zone != session_timezone)
 	{
 		MemoryContext outer = gv_row_begin(program);
 
 		call->prepared = call->kernel->prepare(call);
-		call->prepared_scan = scan;
+		call->prepared_scan = program->scan;
 		call->prepared_zone = session_timezone;
 		gv_row_end(outer);
 	}
@@ -263,11 +262,7 @@ gv_call_create(GvProgram *program, Expr *source, const GvKernel *kernel)
 	call->args = palloc(call->nargs * sizeof(GvExpr *));
 	call->columns = palloc(call->nargs * sizeof(GvColumn *));
 	for (int arg = 0; arg < call->nargs; arg++)
-	{
 		call->args[arg] = compile_argument(program, list_nth(site.args, arg), kernel);
-		if (kernel != NULL && (kernel->fixed & GV_ARG(arg)) != 0)
-			call->rescan_matters |= call->args[arg]->variance == GV_PER_SCAN;
-	}
 
 	fmgr_info(site.function, &call->flinfo);
 	fmgr_info_set_expr((Node *) source, &call->flinfo);
@@ -298,11 +293,6 @@ GvExpr *
 gv_compile_call(GvProgram *program, Expr *source)
 {
 	GvCallSite site = call_site(source);
-
-	/* The server has an error for this. */
-	if (list_length(site.args) > FUNC_MAX_ARGS)
-		return NULL;
-
 	const GvKernel *kernel = gv_kernel_find(site.function, site.args, site.collation);
 	GvCall *call = gv_call_create(program, source, kernel);
 

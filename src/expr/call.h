@@ -41,9 +41,10 @@ typedef void (*GvMapFn)(GvCall *call, GvRows rows);
 typedef GvRows (*GvSelectFn)(GvCall *call, GvRows rows, uint16 *buffer);
 
 /*
- * Digests the fixed arguments into call->state, whenever they or the session's
- * time zone may have changed.  It runs in a temporary context, and must not raise
- * errors about their values: returning false leaves all rows to the real function.
+ * Digests the fixed arguments into call->state and the scan's arena, once a scan
+ * and whenever the session's time zone changes.  It runs in a temporary context,
+ * and must not raise errors about their values: returning false leaves all rows to
+ * the real function.
  */
 typedef bool (*GvPrepareFn)(GvCall *call);
 
@@ -72,7 +73,6 @@ struct GvCall
 
 	const GvKernel *kernel; /* or NULL */
 	void *state;			/* the kernel's own */
-	bool rescan_matters;	/* can a rescan change a fixed argument? */
 	uint64 prepared_scan;
 	pg_tz *prepared_zone; /* the session's, at the time */
 	bool prepared;		  /* what "prepare" returned */

@@ -37,7 +37,7 @@ static bool
 prepare_path(GvCall *call)
 {
 	GvPath *path = gv_call_state(call, sizeof(GvPath));
-	GvArena *arena = gv_expr_lasting_arena(call->args[1]);
+	GvArena *arena = &call->expr.program->scan_arena;
 	Datum argument = gv_call_fixed(call, 1);
 	Datum *keys = &argument;
 

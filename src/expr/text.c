@@ -95,7 +95,7 @@ prepare_like(GvCall *call)
 		return false;
 
 	GvPattern *pattern = gv_call_state(call, sizeof(GvPattern));
-	GvArena *arena = gv_expr_lasting_arena(call->args[1]);
+	GvArena *arena = &call->expr.program->scan_arena;
 	GvString source = gv_string_detoast(gv_call_fixed(call, 1));
 	Size max_pieces = 1;
 
