@@ -85,6 +85,11 @@ CALL same(format('%1$s UNION ALL %1$s', :'grouped'));
 CALL same(format('SELECT * FROM %1$s a JOIN %1$s b USING (many)', :'grouped'));
 CALL same(format('SELECT n, count(*) FROM %s a JOIN parts USING (many) GROUP BY n', :'grouped'));
 
+-- A subquery keeps its argument when the join that used it is removed, and may then run in workers.
+CREATE TABLE keyed (id int PRIMARY KEY) WITH (parallel_workers = 0);
+\set query 'SELECT many, count(DISTINCT word), (SELECT a.id FROM keyed a LEFT JOIN keyed b ON b.id = many) FROM sample GROUP BY many'
+CALL expect(field(:'query', 'Parallel Aware')::bool, 'a subquery with an argument is sent to workers');
+
 -- A Gather that is rescanned, having been read wholly or in part.
 SET enable_material = off;
 CALL same(format('SELECT * FROM (VALUES (1), (2), (3)) v (i) LEFT JOIN %s s ON many < i * 100', :'grouped'),

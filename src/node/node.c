@@ -68,8 +68,8 @@ check_key_privileges(const GvGroupingSet *set)
 
 /*
  * EXPLAIN looks up a SubPlan's arguments in the outer plan of the node that owns
- * it.  They refer to the Agg's input, so that is what it must find there.  No
- * worker is sent this altered copy: a SubPlan with arguments stays in the leader.
+ * it.  They refer to the Agg's input, so that is what it must find there.  A Gather
+ * just above sends this altered copy to its workers, so it keeps the Agg as well.
  */
 static void
 expose_subplan_arguments(GvNode *node)
@@ -86,6 +86,7 @@ expose_subplan_arguments(GvNode *node)
 
 		*copy = *(CustomScan *) state->plan;
 		copy->custom_scan_tlist = node->agg->plan.targetlist;
+		copy->custom_plans = list_make1(unconstify(Agg *, node->agg));
 		outerPlan(copy) = outerPlan(node->agg);
 		state->plan = &copy->scan.plan;
 		return;
@@ -100,7 +101,8 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	GvAggregation *aggregation = &node->aggregation;
 	ListCell *cell;
 
-	node->agg = castNode(Agg, outerPlan(plan));
+	node->agg = plan->custom_plans != NIL ? linitial_node(Agg, plan->custom_plans)
+										  : castNode(Agg, outerPlan(plan));
 	node->options = gv_decode_options(plan->custom_private);
 
 	aggregation->aggstate = embed_aggstate(node->agg, estate, eflags);
