@@ -33,6 +33,13 @@ CALL compare('SELECT few, count(DISTINCT url) FROM sorted GROUP BY few', ordered
 SET work_mem = '64kB';
 CALL same('SELECT url, sum(f8) FROM sorted GROUP BY url', ordered => true, store => 'clustered', spills => false);
 
+-- Reading ahead would change the order of volatile calls, wherever they are.
+CREATE FUNCTION ticks(int) RETURNS int LANGUAGE plpgsql VOLATILE AS 'BEGIN RETURN $1; END';
+CREATE VIEW ticking AS SELECT * FROM sorted WHERE (SELECT ticks(id)) > 0;
+CALL declined('SELECT few, count(*), (SELECT ticks(few)) FROM sorted GROUP BY few');
+CALL declined('SELECT few, count(*) FROM ticking GROUP BY few');
+CALL expect(NOT uses_node('SELECT few, count(*), (SELECT ticks(few)) FROM sorted GROUP BY few'), 'a sublink');
+
 -- Reading ahead would reach a row that fails, where the server stops before it.
 \set failing 'SELECT many, sum(1 / (many - 50)) AS total FROM sorted GROUP BY many'
 CALL same(:'failing', error => '22012');

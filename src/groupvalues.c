@@ -27,12 +27,13 @@ static create_upper_paths_hook_type previous_upper_paths;
 static PlannedStmt *
 plan_query(Query *query, const char *text, int cursor_options, ParamListInfo params)
 {
+	GvOrigin origin = gv_enabled ? gv_note_origin(query, cursor_options) : (GvOrigin){0};
 	PlannedStmt *statement = previous_planner != NULL
 								 ? previous_planner(query, text, cursor_options, params)
 								 : standard_planner(query, text, cursor_options, params);
 
-	if (gv_enabled)
-		gv_swap_aggregates(statement, query, cursor_options);
+	if (origin.query != NULL)
+		gv_swap_aggregates(statement, &origin);
 	return statement;
 }
 

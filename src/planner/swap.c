@@ -30,7 +30,7 @@
 /* What the nodes above a plan do with its rows. */
 typedef struct Above
 {
-	Query *query;
+	const GvOrigin *origin;
 	bool may_stop_early;
 	bool in_workers;
 	int limit;		  /* no more than the first so many rows are used; 0 if unknown */
@@ -106,7 +106,8 @@ check_clustered(const Agg *agg, const GvAggregatesInfo *aggregates, Above above)
 		return aggregates->unbounded ? GV_REFUSED_UNBOUNDED_STATE : GV_REFUSED_SORTED_PLAN;
 	if (above.may_stop_early)
 		return GV_REFUSED_MAY_STOP_EARLY;
-	if (contain_volatile_functions((Node *) above.query))
+	if (above.origin->known_volatile ||
+		contain_volatile_functions((Node *) above.origin->query))
 		return GV_REFUSED_VOLATILE_QUERY;
 	return GV_ACCEPTED;
 }
@@ -239,7 +240,7 @@ passes_columns_through(const Plan *plan)
 static Above
 pass_down(const Plan *plan, Above above)
 {
-	Above below = {above.query, above.may_stop_early, above.in_workers};
+	Above below = {above.origin, above.may_stop_early, above.in_workers};
 
 	switch (nodeTag(plan))
 	{
@@ -323,7 +324,7 @@ swap_plan(Plan *plan, Above above)
 	/* One of our own paths was chosen.  It reads all its input, whatever its Agg says. */
 	if (gv_is_node(plan))
 	{
-		swap_children(outerPlan(plan), (Above){above.query, false, above.in_workers});
+		swap_children(outerPlan(plan), (Above){above.origin, false, above.in_workers});
 		finish_node((CustomScan *) plan, GV_STREAM_NEVER, above);
 		return plan;
 	}
@@ -345,11 +346,34 @@ swap_plan(Plan *plan, Above above)
 	return plan;
 }
 
-void
-gv_swap_aggregates(PlannedStmt *statement, Query *query, int cursor_options)
+static bool
+may_have_sublinks(const Query *query)
 {
-	bool is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0;
+	ListCell *cell;
 
-	statement->planTree = swap_plan(statement->planTree, (Above){query, is_cursor});
-	swap_list(statement->subplans, (Above){query, .may_stop_early = true});
+	foreach(cell, query->rtable)
+	{
+		if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY)
+			return true;
+	}
+	return query->hasSubLinks || query->cteList != NIL;
+}
+
+/* Planning turns sublinks into SubPlans, whose expressions no walker reaches afterwards. */
+GvOrigin
+gv_note_origin(Query *query, int cursor_options)
+{
+	return (GvOrigin){
+		.query = query,
+		.is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0,
+		.known_volatile =
+			may_have_sublinks(query) && contain_volatile_functions((Node *) query),
+	};
+}
+
+void
+gv_swap_aggregates(PlannedStmt *statement, const GvOrigin *origin)
+{
+	statement->planTree = swap_plan(statement->planTree, (Above){origin, origin->is_cursor});
+	swap_list(statement->subplans, (Above){origin, .may_stop_early = true});
 }

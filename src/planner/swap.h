@@ -8,6 +8,17 @@
 #include "nodes/parsenodes.h"
 #include "nodes/plannodes.h"
 
-extern void gv_swap_aggregates(PlannedStmt *statement, Query *query, int cursor_options);
+/* What the swap needs to know of the query that a plan was made for. */
+typedef struct GvOrigin
+{
+	Query *query;
+	bool is_cursor;
+	bool known_volatile;
+} GvOrigin;
+
+/* To be called before the query is planned. */
+extern GvOrigin gv_note_origin(Query *query, int cursor_options);
+
+extern void gv_swap_aggregates(PlannedStmt *statement, const GvOrigin *origin);
 
 #endif /* GV_SWAP_H */
