@@ -73,5 +73,24 @@ SET ROLE regress_reader;
 CALL expect((outcome($$SELECT rows_of('EXECUTE report')$$)).state = '42501', 'the owner has lost the privilege');
 RESET ROLE;
 
+-- A cursor runs with the privileges of whoever opened it.
+CREATE FUNCTION private(int) RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN RETURN $1; END';
+REVOKE EXECUTE ON FUNCTION private FROM PUBLIC;
+CREATE FUNCTION opened(query text) RETURNS refcursor LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+	result refcursor;
+BEGIN
+	CALL expect(uses_node(query) = current_setting('groupvalues.enabled')::bool, query);
+	OPEN result FOR EXECUTE query;
+	RETURN result;
+END $$;
+SET ROLE regress_reader;
+SELECT format('CALL compare(%L)', format($$SELECT rows_of(format('FETCH ALL FROM %%I', opened(%L))), current_user$$, query))
+FROM unnest(ARRAY[
+	'SELECT few, sum(private(1)), max(ARRAY[private(id)]) FROM sample GROUP BY few',
+	'SELECT few, count(*) FROM sample WHERE id > private(9) GROUP BY few'
+]) query \gexec
+RESET ROLE;
+
 CALL drop_scratch();
 DROP ROLE regress_reader, regress_author;

@@ -103,6 +103,7 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 
 	node->agg = plan->custom_plans != NIL ? linitial_node(Agg, plan->custom_plans)
 										  : castNode(Agg, outerPlan(plan));
+	node->user = GetUserId();
 	node->options = gv_decode_options(plan->custom_private);
 
 	aggregation->aggstate = embed_aggstate(node->agg, estate, eflags);
@@ -127,17 +128,26 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	expose_subplan_arguments(node);
 }
 
+/*
+ * Compiling an expression checks privileges, and the server's own checks were of
+ * the user who started the query.  A cursor may be fetched from by another.
+ */
 GvEngine *
 gv_node_engine(GvNode *node)
 {
 	if (node->engine == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(node->custom.ss.ps.state->es_query_cxt);
+		Oid user;
+		int security;
 
+		GetUserIdAndSecContext(&user, &security);
+		SetUserIdAndSecContext(node->user, security | SECURITY_LOCAL_USERID_CHANGE);
 		node->engine = gv_engine_create(&node->aggregation);
 		MemoryContextSwitchTo(node->engine->workspace.budget.context);
 		node->output = gv_output_create(&node->custom.ss.ps, node->agg, &node->options,
 										&node->engine->workspace);
+		SetUserIdAndSecContext(user, security);
 		MemoryContextSwitchTo(caller);
 	}
 	return node->engine;

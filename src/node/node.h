@@ -19,6 +19,7 @@ typedef struct GvNode
 	const Agg *agg;
 	GvPlanOptions options;
 	GvAggregation aggregation;
+	Oid user; /* who started the query */
 
 	/* Made at first use: many nodes are set up and never run. */
 	GvEngine *engine;
