@@ -64,6 +64,25 @@ CALL same($$
 	LATERAL (SELECT date_trunc(unit, at, zone), to_char(at::date, style), few = ANY (list), sum(amount * factor)
 			 FROM sample WHERE word LIKE pattern AND id > n * 2 GROUP BY 1, 2, 3) s $$);
 
+-- Each child of an Append is compiled for each scan.  Only an InitPlan's result outlives that.
+CREATE TABLE parent AS SELECT id, word, amount FROM sample WHERE id <= 5;
+CREATE TABLE heir () INHERITS (parent);
+INSERT INTO heir SELECT * FROM parent;
+CALL same($$ SELECT word, count(*) FROM parent WHERE greatest(word, (SELECT 'w' || 2)) < 'w4' GROUP BY 1 $$);
+CALL same($$ SELECT word, count(*) FROM parent WHERE word <> (SELECT 'w' || 2) GROUP BY 1 $$);
+
+CREATE FUNCTION memory_used(after int8) RETURNS numeric LANGUAGE sql
+	AS 'SELECT sum(used_bytes) FROM pg_backend_memory_contexts';
+SELECT $$
+	SELECT max(used) - min(used) AS growth FROM (
+		SELECT CASE WHEN n % 500 = 0 THEN memory_used(total) END AS used
+		FROM generate_series(1, 1500) n,
+			 LATERAL (SELECT count(*) AS total FROM parent
+					  WHERE amount * n NOT IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)) s) t $$ AS rescans \gset
+CALL expect(uses_node(:'rescans'), 'the rescans use the node');
+:rescans \gset
+CALL expect(:growth < 100000, 'rescans leave nothing behind');
+
 SET plan_cache_mode = force_generic_plan;
 PREPARE report(int, varchar[]) AS
 	SELECT few + $1, count(*) FROM sample WHERE word = ANY ($2) AND few IN ($1, 3) GROUP BY 1;

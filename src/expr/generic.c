@@ -16,22 +16,61 @@
 typedef struct GvGeneric
 {
 	GvExpr expr;
-	ExprState *state;
+	GvEvaluator evaluator;
 	TupleTableSlot *slot;
 	List *vars;			  /* the original Var for each column of the slot */
 	GvExpr *case_operand; /* of the CASE that we are a condition of, if any */
 } GvGeneric;
+
+static bool
+find_params(Node *node, void *context)
+{
+	List **params = context;
+
+	if (node != NULL && IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
+		*params = lappend_int(*params, ((Param *) node)->paramid);
+	return expression_tree_walker(node, find_params, context);
+}
+
+GvEvaluator
+gv_evaluator_create(GvProgram *program, Expr *expr)
+{
+	GvEvaluator evaluator = {ExecInitExprWithParams(expr, program->estate->es_param_list_info)};
+
+	find_params((Node *) expr, &evaluator.params);
+	return evaluator;
+}
+
+/*
+ * Returns the context to evaluate in.  What the evaluator keeps "for the query",
+ * such as the hash table of an IN list, should go with the program.  But that is
+ * also where an InitPlan leaves its result, for other plan nodes to read.
+ */
+ExprContext *
+gv_evaluator_begin(GvProgram *program, GvEvaluator evaluator)
+{
+	ExprContext *econtext = gv_program_econtext(program);
+	ListCell *cell;
+
+	econtext->ecxt_per_query_memory = program->context;
+	foreach(cell, evaluator.params)
+	{
+		if (econtext->ecxt_param_exec_vals[lfirst_int(cell)].execPlan != NULL)
+			econtext->ecxt_per_query_memory = program->estate->es_query_cxt;
+	}
+	return econtext;
+}
 
 static const GvColumn *
 eval_generic(GvExpr *expr, GvRows rows)
 {
 	GvGeneric *generic = (GvGeneric *) expr;
 	GvProgram *program = expr->program;
-	ExprContext *econtext = gv_program_econtext(program);
 	TupleTableSlot *slot = generic->slot;
 	const GvColumn *operand =
 		generic->case_operand ? gv_expr_eval(generic->case_operand, rows) : NULL;
 	GvColumn *result = gv_expr_clear_result(expr, rows);
+	ExprContext *econtext = gv_evaluator_begin(program, generic->evaluator);
 
 	econtext->ecxt_outertuple = slot;
 	for (int i = 0; i < rows.count; i++)
@@ -54,7 +93,7 @@ eval_generic(GvExpr *expr, GvRows rows)
 
 		MemoryContext outer = gv_row_begin(program);
 		bool isnull;
-		Datum value = ExecEvalExpr(generic->state, econtext, &isnull);
+		Datum value = ExecEvalExpr(generic->evaluator.state, econtext, &isnull);
 
 		gv_expr_store(expr, row, value, isnull, program->arena);
 		gv_row_end(outer);
@@ -100,7 +139,7 @@ gv_compile_generic(GvProgram *program, Expr *source)
 		gv_expr_create(program, sizeof(GvGeneric), eval_generic, gv_column_type(type));
 	Expr *copy = (Expr *) renumber_vars((Node *) source, generic);
 
-	generic->state = ExecInitExprWithParams(copy, program->estate->es_param_list_info);
+	generic->evaluator = gv_evaluator_create(program, copy);
 	generic->case_operand = program->case_operand;
 
 	/* The slot stays full; each row overwrites its values. */

@@ -16,10 +16,10 @@
 typedef struct GvInvariant
 {
 	GvExpr expr;
-	Const *constant;  /* either this */
-	ExprState *state; /* or this */
-	uint64 version;	  /* of the value in the column */
-	int filled;		  /* rows that hold it */
+	Const *constant;	   /* either this */
+	GvEvaluator evaluator; /* or this */
+	uint64 version;		   /* of the value in the column */
+	int filled;			   /* rows that hold it */
 } GvInvariant;
 
 /* Puts the value in row 0. */
@@ -35,9 +35,10 @@ compute(GvInvariant *invariant)
 					  invariant->constant->constisnull, arena);
 	else
 	{
+		ExprContext *econtext = gv_evaluator_begin(expr->program, invariant->evaluator);
 		MemoryContext outer = gv_row_begin(expr->program);
 		bool isnull;
-		Datum value = ExecEvalExpr(invariant->state, expr->program->econtext, &isnull);
+		Datum value = ExecEvalExpr(invariant->evaluator.state, econtext, &isnull);
 
 		gv_expr_store(expr, 0, value, isnull, arena);
 		gv_row_end(outer);
@@ -82,7 +83,7 @@ gv_compile_invariant(GvProgram *program, Expr *source, bool decimal)
 	else
 	{
 		invariant->expr.variance = GV_PER_SCAN;
-		invariant->state = ExecInitExprWithParams(source, program->estate->es_param_list_info);
+		invariant->evaluator = gv_evaluator_create(program, source);
 	}
 	return &invariant->expr;
 }

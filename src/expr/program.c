@@ -62,12 +62,24 @@ gv_program_generic_exprs(const GvProgram *program)
 	return program->generic_exprs;
 }
 
-/* The context for calls into the server, which most programs never make. */
+/*
+ * The context for calls into the server, which most programs never make.  The
+ * executor's own kind would outlive the program, and an Append makes one for each
+ * child in each scan.
+ */
 ExprContext *
 gv_program_econtext(GvProgram *program)
 {
 	if (program->econtext == NULL)
-		program->econtext = CreateExprContext(program->estate);
+	{
+		MemoryContext outer = MemoryContextSwitchTo(program->context);
+
+		program->econtext = CreateStandaloneExprContext();
+		program->econtext->ecxt_estate = program->estate;
+		program->econtext->ecxt_param_exec_vals = program->estate->es_param_exec_vals;
+		program->econtext->ecxt_param_list_info = program->estate->es_param_list_info;
+		MemoryContextSwitchTo(outer);
+	}
 	return program->econtext;
 }
 

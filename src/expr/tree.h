@@ -68,6 +68,17 @@ struct GvExpr
 	GvColumn *result; /* see gv_expr_result() */
 };
 
+/* An expression as the server's evaluator runs it. */
+typedef struct GvEvaluator
+{
+	ExprState *state;
+	List *params; /* the numbers of its PARAM_EXEC Params */
+} GvEvaluator;
+
+/* generic.c */
+extern GvEvaluator gv_evaluator_create(GvProgram *program, Expr *expr);
+extern ExprContext *gv_evaluator_begin(GvProgram *program, GvEvaluator evaluator);
+
 /* program.c */
 extern void *gv_expr_create(GvProgram *program, Size size, GvEvalFn eval, GvColumnType type);
 extern void gv_expr_note_values(GvExpr *expr, Oid type);
