@@ -58,6 +58,10 @@ CALL check_queries();
 SET groupvalues.debug_hash_bits = 7;
 CALL check_queries();
 RESET groupvalues.debug_hash_bits;
+SET temp_file_limit = '16kB';
+\set query 'SELECT few, count(DISTINCT repeat(md5(id::text), 9)) FROM sample GROUP BY few'
+CALL same(:'query', error => '53400', exchange => true);
+RESET temp_file_limit;
 CALL expect(NOT has_temporary_files(), 'no shared file is left');
 SET work_mem = '16MB';
 
@@ -84,6 +88,18 @@ RESET enable_partitionwise_aggregate;
 CALL same(format('%1$s UNION ALL %1$s', :'grouped'));
 CALL same(format('SELECT * FROM %1$s a JOIN %1$s b USING (many)', :'grouped'));
 CALL same(format('SELECT n, count(*) FROM %s a JOIN parts USING (many) GROUP BY n', :'grouped'));
+SELECT format('CALL same(%L, exchange => true)', format(query, :'grouped'))
+FROM unnest(ARRAY[
+	'SELECT count(DISTINCT n) FROM %s s',
+	'SELECT DISTINCT n FROM %s s',
+	'SELECT many, rank() OVER (ORDER BY n, many) FROM %s s',
+	'SELECT id FROM sample WHERE id NOT IN (SELECT n FROM %s s)',
+	'SELECT EXISTS (SELECT FROM %s s WHERE n > 1)',
+	'WITH s AS MATERIALIZED %s SELECT * FROM s a JOIN s b USING (many)',
+	'SELECT few, generate_series(1, count(DISTINCT word) / 20) FROM sample GROUP BY few',
+	'SELECT count(DISTINCT word) FROM sample UNION ALL SELECT count(DISTINCT url) FROM sample UNION ALL SELECT 1',
+	'SELECT count(DISTINCT word) FROM sample GROUP BY GROUPING SETS ((), ())'
+]) query \gexec
 
 -- A subquery keeps its argument when the join that used it is removed, and may then run in workers.
 CREATE TABLE keyed (id int PRIMARY KEY) WITH (parallel_workers = 0);
@@ -103,6 +119,20 @@ CREATE FUNCTION lazily() RETURNS SETOF int8 LANGUAGE sql STABLE
 CALL compare('SELECT lazily()');
 PREPARE report AS :grouped;
 CALL expect(uses_node('EXECUTE report') AND rows_of('EXECUTE report') = stock_rows_of('EXECUTE report'), 'EXECUTE');
+CREATE FUNCTION first_row() RETURNS int8 LANGUAGE plpgsql AS $$
+DECLARE
+	n int8;
+BEGIN
+	SELECT count(DISTINCT url) INTO n FROM sample;
+	RETURN n;
+END $$;
+CALL same('SELECT count(DISTINCT url) FROM sample', exchange => true);
+CALL compare('SELECT first_row()');
+BEGIN;
+DECLARE c CURSOR FOR :grouped;
+CALL expect(uses_node('DECLARE c CURSOR FOR ' || :'grouped') AND
+			rows_of('FETCH ALL FROM c') = stock_rows_of(:'grouped'), 'a cursor');
+COMMIT;
 
 -- An error in a worker, before and after the exchange.
 SET parallel_leader_participation = off;

@@ -7,7 +7,7 @@ import unittest
 
 import plans
 from plans import Node
-from servers import ServerTest
+from servers import PARALLEL, ServerTest
 from wire import Connection
 
 GB = 1 << 20  # in EXPLAIN's kilobytes
@@ -67,6 +67,21 @@ class Sizes(ServerTest):
                         SELECT repeat(repeat((i % 3)::text, 1000), 100000) AS k, count(*) AS n
                         FROM {numbers(12)} GROUP BY 1) s""")
                 self.assertEqual(row, (3, 12, 300_000_000))
+
+    def test_one_table_fed_by_another(self) -> None:
+        """Keys in another table's order, were it the hash's, would take quadratic time."""
+        groups = 5_000_000
+        self.connect(self.host, f"""
+            CREATE UNLOGGED TABLE scattered AS SELECT i * 1000003::int8 AS k FROM {numbers(groups)};
+            ANALYZE scattered""")
+        query = """SELECT count(*), sum(n) FROM (SELECT k, sum(n) AS n FROM (
+                       SELECT k, count(*) AS n FROM scattered GROUP BY k) a GROUP BY k) b"""
+        for settings in ("SET work_mem = '1GB'", "SET work_mem = '4MB'"):
+            for workers in ("", PARALLEL):
+                with self.subTest(settings + workers):
+                    connection = self.connect(self.host, settings, workers)
+                    self.assertEqual(connection.rows(query), [(str(groups), str(groups))])
+                    self.assertGreaterEqual(len(plans.our_nodes(connection.plan(query))), 3)
 
     def test_private_memory_stays_within_the_budget(self) -> None:
         """Five million groups in 32 MB, as the kernel sees it: at most a tenth and 4 MB more."""

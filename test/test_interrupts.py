@@ -67,6 +67,14 @@ class Interrupts(ServerTest):
                     self.control.rows(f"SELECT pg_cancel_backend({connection.pid})")
                     self.assert_fails_cleanly(connection, QUERY_CANCELED)
 
+    def test_statement_timeout(self) -> None:
+        for settings in ("SET max_parallel_workers_per_gather = 0", PARALLEL):
+            for phase, query in PAUSED_QUERIES.items():
+                with self.subTest(f"{settings}, {phase}"):
+                    connection = self.connect(self.host, settings)
+                    connection.send(f"SET LOCAL statement_timeout = '100ms'; {query}")
+                    self.assert_fails_cleanly(connection, QUERY_CANCELED)
+
     def test_terminated_worker(self) -> None:
         for phase, query in PAUSED_QUERIES.items():
             with self.subTest(phase):
