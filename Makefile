@@ -19,7 +19,7 @@ NO_LOCALE = 1
 release := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(root)$(EXTENSION).control)
 
 # Fused multiply-adds would round differently from the server's float aggregates.
-PG_CFLAGS = -ffp-contract=off -Wno-declaration-after-statement -MMD -MP
+PG_CFLAGS = -ffp-contract=off $(CFLAGS_VECTORIZE) -Wno-declaration-after-statement -MMD -MP
 PG_CPPFLAGS = -I$(root)src -DGV_VERSION='"$(release)"'
 
 PG_CONFIG ?= pg_config

@@ -32,11 +32,11 @@ gv_hash_finish(uint64 hash)
 	return hash * GV_HASH_SEED;
 }
 
-/* The bits of a finished hash that count: all, unless a test wants collisions. */
+/* What gv_hash_finish() multiplies by, unless a test wants a key's hash cut short. */
 static inline uint64
-gv_hash_mask(void)
+gv_hash_finisher(void)
 {
-	return gv_debug_hash_bits == 0 ? 0 : PG_UINT64_MAX << (64 - gv_debug_hash_bits);
+	return gv_debug_hash_bits == 0 ? 0 : GV_HASH_SEED << (64 - gv_debug_hash_bits);
 }
 
 /* Maps 32 bits of hash onto 0 .. range - 1, keeping their order. */

@@ -41,16 +41,17 @@ gv_column_type(Oid type)
 GvRows
 gv_rows_where(GvRows rows, const bool *flags, bool wanted, uint16 *buffer)
 {
-	int count = 0;
+	uint16 *end = buffer;
 
+#pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
 
-		buffer[count] = row;
-		count += flags[row] == wanted;
+		*end = row;
+		end += flags[row] ^ !wanted;
 	}
-	return (GvRows){buffer, count};
+	return (GvRows){buffer, (int) (end - buffer)};
 }
 
 GvRows

@@ -15,6 +15,7 @@
 #ifndef GV_BATCH_H
 #define GV_BATCH_H
 
+#include "base/compat.h"
 #include "memory/arena.h"
 
 /* Enough rows to hide a call per batch, few enough for the columns to stay in cache. */
@@ -81,6 +82,13 @@ static inline bool
 gv_column_is_null(const GvColumn *column, int row)
 {
 	return column->has_nulls && column->nulls[row];
+}
+
+/* Is this the usual varlena, stored whole behind a one-byte header? */
+static inline bool
+gv_varlena_is_short(const char *varlena)
+{
+	return VARATT_IS_1B(varlena) && !VARATT_IS_1B_E(varlena);
 }
 
 #endif /* GV_BATCH_H */

@@ -9,10 +9,8 @@
 #ifndef GV_CELLS_H
 #define GV_CELLS_H
 
+#include "base/prefetch.h"
 #include "memory/budget.h"
-
-/* Tables larger than this are taken to miss the processor's second-level cache. */
-#define GV_CACHED_TABLE_BYTES ((Size) 512 * 1024)
 
 typedef struct GvCells
 {
@@ -33,13 +31,21 @@ extern void gv_cells_reset(GvCells *cells);
 static inline bool
 gv_cells_cached(GvCells cells)
 {
-	return (Size) cells.capacity * cells.width <= GV_CACHED_TABLE_BYTES;
+	return (Size) cells.capacity * cells.width <= GV_CACHED_BYTES;
 }
 
 static inline uint32
 gv_cells_next(GvCells cells, uint32 position)
 {
 	return position + 1 == cells.capacity ? 0 : position + 1;
+}
+
+/* Asks for a cell, and for those after it that a probe is likely to reach. */
+static pg_attribute_always_inline void
+gv_cells_prefetch(const void *cell)
+{
+	__builtin_prefetch(cell);
+	__builtin_prefetch((const char *) cell + GV_CACHE_LINE_BYTES - 1);
 }
 
 #endif /* GV_CELLS_H */

@@ -51,17 +51,11 @@ rehash_slots(GvCells to, const char *old, uint32 count)
 static void
 go_home(GvColumnTable *table, GvRows rows)
 {
-	const Slot *slots = (const Slot *) table->cells.data;
+	uint32 capacity = table->cells.capacity;
 
 	for (int i = 0; i < rows.count; i++)
-	{
-		int row = rows.index[i];
-		uint32 position = gv_hash_reduce(table->hashes[row], table->cells.capacity);
-
-		table->positions[row] = position;
-		__builtin_prefetch(&slots[position]);
-		__builtin_prefetch(&slots[position + 3]);
-	}
+		table->positions[rows.index[i]] =
+			gv_hash_reduce(table->hashes[rows.index[i]], capacity);
 }
 
 /* Phase 2.  Returns the rows that have a candidate. */
@@ -81,6 +75,8 @@ probe(GvColumnTable *table, GvGroups *groups, GvRows rows, uint32 *ids, uint16 *
 		uint32 hash = hashes[row];
 		uint32 position = positions[row];
 
+		if (!inserting && i + GV_PREFETCH_ROWS < rows.count)
+			gv_cells_prefetch(&slots[positions[rows.index[i + GV_PREFETCH_ROWS]]]);
 		while ((slots[position].id_plus_one != 0) & (slots[position].hash != hash))
 			position = gv_cells_next(cells, position);
 
@@ -164,7 +160,7 @@ gv_column_table_find(GvColumnTable *table, GvGroups *groups, const GvColumn *con
 		MemoryContextSwitchTo(caller);
 	}
 
-	uint64 mask = gv_hash_mask();
+	uint64 finisher = gv_hash_finisher();
 	uint64 *hashes = table->hashes;
 
 	gv_keys_hash(groups->spec.keys, groups->spec.nkeys, columns, rows, hashes);
@@ -172,7 +168,7 @@ gv_column_table_find(GvColumnTable *table, GvGroups *groups, const GvColumn *con
 	{
 		int row = rows.index[i];
 
-		hashes[row] = (gv_hash_finish(hashes[row]) & mask) >> 32;
+		hashes[row] = (hashes[row] * finisher) >> 32;
 		ids[row] = GV_NO_GROUP;
 	}
 

@@ -36,9 +36,12 @@ typedef struct Hashed
 	GvColumnTable column_table;
 
 	bool packing;
+	int fixed_bytes;	 /* of the fixed-width keys together */
 	GvPackedRows packed; /* unused if the keys cannot be packed */
+	Datum *packed_starts;
+	GvWordKeys keys;
 	GvRows classes[NCLASSES];
-	uint16 *class_rows; /* "capacity" entries for each cls */
+	uint16 *class_rows; /* "capacity" entries for each class */
 	uint16 *missing;
 	uint16 *outside;
 } Hashed;
@@ -57,33 +60,62 @@ gv_hashed_can_pack(const GvGroupsSpec *spec)
 	return shortest <= GV_PACKED_BYTES;
 }
 
+/* Packs one column, at "offset" if it has a fixed width. */
 static void
-pack_nulls(GvPackedRows packed, const GvKeyKind *kind, GvRows rows)
+pack_column(GvPackedRows packed, GvKey *key, const GvColumn *column, GvRows rows, int offset)
 {
-	for (int i = 0; i < rows.count; i++)
-	{
-		int row = rows.index[i];
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+	GvRows present = gv_rows_not_null(rows, column, buffer);
 
-		*gv_packed_end(packed, row) = 0;
-		gv_packed_advance(packed, row, kind->packed_width > 0 ? GV_UNPACKABLE : 1);
+	key->kind->pack(key, column->values, present,
+					(GvPackedRows){packed.bytes + offset, packed.lengths});
+	if (present.count == rows.count)
+		return;
+
+	GvRows nulls = gv_rows_where(rows, column->nulls, true, buffer);
+
+	for (int i = 0; i < nulls.count; i++)
+	{
+		*gv_packed_end(packed, nulls.index[i]) = 0;
+		gv_packed_advance(packed, nulls.index[i],
+						  key->kind->packed_width > 0 ? GV_UNPACKABLE : 1);
 	}
+}
+
+/* Leaves a lone key's values where they are, if they are already in packed form. */
+static bool
+pack_in_place(Hashed *store, const GvColumn *column, GvRows rows)
+{
+	const GvKeyKind *kind = store->groups.spec.keys[0].kind;
+
+	if (store->groups.spec.nkeys > 1 || kind->measure == NULL || column->has_nulls ||
+		!kind->measure(column->values, rows, store->packed.lengths))
+		return false;
+	store->keys.starts = column->values;
+	return true;
 }
 
 static void
 pack(Hashed *store, const GvColumn *const *columns, GvRows rows)
 {
-	uint16 buffer[GV_MAX_BATCH_ROWS];
+	const GvGroupsSpec *spec = &store->groups.spec;
+	int offset = 0;
 
-	memset(store->packed.lengths, 0, store->groups.capacity);
-	for (int k = 0; k < store->groups.spec.nkeys; k++)
+	if (pack_in_place(store, columns[0], rows))
+		return;
+
+	store->keys.starts = store->packed_starts;
+	memset(store->packed.lengths, store->fixed_bytes, store->groups.capacity);
+	for (int k = 0; k < spec->nkeys; k++)
 	{
-		GvKey *key = &store->groups.spec.keys[k];
-		GvRows present = gv_rows_not_null(rows, columns[k], buffer);
-
-		key->kind->pack(key, columns[k]->values, present, store->packed);
-		if (present.count < rows.count)
-			pack_nulls(store->packed, key->kind,
-					   gv_rows_where(rows, columns[k]->nulls, true, buffer));
+		if (spec->keys[k].kind->packed_width > 0)
+			pack_column(store->packed, &spec->keys[k], columns[k], rows, offset);
+		offset += spec->keys[k].kind->packed_width;
+	}
+	for (int k = 0; k < spec->nkeys; k++)
+	{
+		if (spec->keys[k].kind->packed_width == 0)
+			pack_column(store->packed, &spec->keys[k], columns[k], rows, 0);
 	}
 }
 
@@ -93,42 +125,48 @@ size_class(int length)
 	return (length - 1) >> 3;
 }
 
+/* The class that all rows are in, or -1.  Looking at the rows between lets it vectorise. */
+static int
+common_class(const uint8 *lengths, GvRows rows)
+{
+	uint8 shortest = PG_UINT8_MAX;
+	uint8 longest = 0;
+
+	for (int row = rows.index[0]; row <= rows.index[rows.count - 1]; row++)
+	{
+		shortest = Min(shortest, lengths[row]);
+		longest = Max(longest, lengths[row]);
+	}
+	return size_class(shortest) == size_class(longest) ? size_class(longest) : -1;
+}
+
 static void
 sort_by_class(Hashed *store, GvRows rows)
 {
 	const uint8 *lengths = store->packed.lengths;
 
 	memset(store->classes, 0, sizeof(store->classes));
-	if (!store->packing)
+	if (rows.count == 0)
+		return;
+
+	int common = store->packing ? common_class(lengths, rows) : COLUMN_CLASS;
+
+	if (common >= 0)
 	{
-		store->classes[COLUMN_CLASS] = rows;
+		store->classes[common] = rows;
 		return;
 	}
 
-	uint32 present = 0;
-
-	for (int i = 0; i < rows.count; i++)
-		present |= 1U << size_class(lengths[rows.index[i]]);
+	uint16 *ends[NCLASSES];
 
 	for (int cls = 0; cls < NCLASSES; cls++)
-	{
-		uint16 *members = store->class_rows + (Size) cls * store->groups.capacity;
-		int count = 0;
-
-		if (present == 1U << cls)
-			store->classes[cls] = rows;
-		else if (present & (1U << cls))
-		{
-			for (int i = 0; i < rows.count; i++)
-			{
-				int row = rows.index[i];
-
-				members[count] = row;
-				count += size_class(lengths[row]) == cls;
-			}
-			store->classes[cls] = (GvRows){members, count};
-		}
-	}
+		store->classes[cls].index = ends[cls] =
+			store->class_rows + (Size) cls * store->groups.capacity;
+#pragma GCC unroll 4
+	for (int i = 0; i < rows.count; i++)
+		*ends[size_class(lengths[rows.index[i]])]++ = rows.index[i];
+	for (int cls = 0; cls < NCLASSES; cls++)
+		store->classes[cls].count = (int) (ends[cls] - store->classes[cls].index);
 }
 
 static GvRows
@@ -154,20 +192,15 @@ hashed_find(GvGroups *groups, const GvColumn *const *columns, GvRows rows, uint3
 		sort_by_class(store, rows);
 	}
 
-	for (int cls = 0; cls < COLUMN_CLASS; cls++)
-		gv_word_table_find(&store->word_tables[cls], store->packed, store->classes[cls], ids);
-	if (store->classes[COLUMN_CLASS].count > 0)
+	bool may_miss = store->classes[COLUMN_CLASS].count > 0;
+
+	if (may_miss)
 		gv_column_table_find(&store->column_table, groups, columns,
 							 store->classes[COLUMN_CLASS], ids);
-
-	/* Only GV_NO_GROUP has the top bit set, and most batches have none. */
-	uint32 all_ids = 0;
-
-	for (int i = 0; i < rows.count; i++)
-		all_ids |= ids[rows.index[i]];
-	if (all_ids != GV_NO_GROUP)
-		return gv_rows_first(0);
-	return gv_rows_by_group(rows, ids, false, store->missing);
+	for (int cls = 0; cls < COLUMN_CLASS; cls++)
+		may_miss |=
+			gv_word_table_find(&store->word_tables[cls], store->keys, store->classes[cls], ids);
+	return may_miss ? gv_rows_by_group(rows, ids, false, store->missing) : gv_rows_first(0);
 }
 
 static bool
@@ -181,7 +214,7 @@ hashed_reserve(GvGroups *groups, const GvColumn *const *columns, GvRows missing)
 
 	for (int cls = 0; cls < COLUMN_CLASS; cls++)
 	{
-		if (!gv_word_table_reserve(&store->word_tables[cls], store->classes[cls].count,
+		if (!gv_word_table_reserve(&store->word_tables[cls], store->keys, store->classes[cls],
 								   groups->budget))
 			return false;
 	}
@@ -196,8 +229,8 @@ hashed_insert(GvGroups *groups, const GvColumn *const *columns, GvRows missing, 
 
 	gv_window_insert(&store->window, groups, columns[0], missing, ids);
 	for (int cls = 0; cls < COLUMN_CLASS; cls++)
-		gv_word_table_insert(&store->word_tables[cls], store->packed, store->classes[cls],
-							 groups, ids);
+		gv_word_table_insert(&store->word_tables[cls], store->keys, store->classes[cls], groups,
+							 ids);
 	gv_column_table_insert(&store->column_table, groups, columns, store->classes[COLUMN_CLASS],
 						   ids);
 }
@@ -220,6 +253,24 @@ static const GvStoreMethods hashed_methods = {
 	hashed_reset,
 };
 
+static void
+prepare_packing(Hashed *store, const GvGroupsSpec *spec, int capacity)
+{
+	char *bytes = palloc((Size) capacity * GV_PACKED_STRIDE + GV_CACHE_LINE_BYTES);
+
+	store->packed.bytes = bytes + (-(uintptr_t) bytes & (GV_CACHE_LINE_BYTES - 1));
+	store->packed.lengths = palloc0(capacity);
+	store->packed_starts = palloc(capacity * sizeof(Datum));
+	for (int row = 0; row < capacity; row++)
+		store->packed_starts[row] = PointerGetDatum(gv_packed_start(store->packed, row));
+	for (int k = 0; k < spec->nkeys; k++)
+		store->fixed_bytes += spec->keys[k].kind->packed_width;
+
+	store->keys.lengths = store->packed.lengths;
+	store->keys.positions = palloc(capacity * sizeof(uint32));
+	store->class_rows = palloc(capacity * sizeof(uint16) * NCLASSES);
+}
+
 GvGroups *
 gv_hashed_create(const GvGroupsSpec *spec, int capacity)
 {
@@ -238,10 +289,6 @@ gv_hashed_create(const GvGroupsSpec *spec, int capacity)
 		store->outside = palloc(capacity * sizeof(uint16));
 	}
 	if (gv_hashed_can_pack(spec))
-	{
-		store->packed.bytes = palloc((Size) capacity * GV_PACKED_STRIDE);
-		store->packed.lengths = palloc(capacity);
-		store->class_rows = palloc(capacity * sizeof(uint16) * NCLASSES);
-	}
+		prepare_packing(store, spec, capacity);
 	return &store->groups;
 }

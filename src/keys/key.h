@@ -25,7 +25,8 @@
 
 /*
  * A batch's keys, each as one string of bytes.  Two rows are equal exactly if
- * their strings are, and no string is the beginning of another.
+ * their strings are, and no string is the beginning of another.  The columns of
+ * fixed width come first.
  */
 typedef struct GvPackedRows
 {
@@ -44,7 +45,10 @@ typedef struct GvKeyKind
 	void (*compare)(GvKey *key, const Datum *left, const Datum *right, GvRows rows,
 					bool *differs);
 
-	/* Appends each row's value to its packed key.  NULL if the kind has no such form. */
+	/*
+	 * Adds each row's value to its packed key: at the start if it has a fixed width,
+	 * and else at the end, counting its length.  NULL if the kind has no such form.
+	 */
 	void (*pack)(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed);
 
 	/* A packed value's size, or 0 if it starts with a length byte, which is never zero. */
@@ -52,6 +56,9 @@ typedef struct GvKeyKind
 
 	/* Are the values integers of that size, equal exactly if their bits are? */
 	bool integer;
+
+	/* Optional: sets the packed lengths, and returns true, if the values need no packing. */
+	bool (*measure)(const Datum *values, GvRows rows, uint8 *lengths);
 } GvKeyKind;
 
 struct GvKey
@@ -91,16 +98,21 @@ extern void gv_keys_hash(GvKey *keys, int nkeys, const GvColumn *const *columns,
 extern void gv_key_compare(GvKey *key, const GvColumn *left, const GvColumn *right, GvRows rows,
 						   bool *differs);
 
-/* Where a row's next value goes.  There is room for GV_PACKED_BYTES + 1 bytes. */
 static inline char *
-gv_packed_end(GvPackedRows packed, int row)
+gv_packed_start(GvPackedRows packed, Size row)
 {
-	return packed.bytes + row * GV_PACKED_STRIDE +
-		   Min(packed.lengths[row], GV_PACKED_BYTES - 1);
+	return packed.bytes + row * GV_PACKED_STRIDE;
+}
+
+/* Where a row's next value goes.  A key that is full, and so lost, is overwritten. */
+static inline char *
+gv_packed_end(GvPackedRows packed, Size row)
+{
+	return gv_packed_start(packed, row) + packed.lengths[row] % GV_PACKED_BYTES;
 }
 
 static inline void
-gv_packed_advance(GvPackedRows packed, int row, uint32 bytes)
+gv_packed_advance(GvPackedRows packed, Size row, uint32 bytes)
 {
 	packed.lengths[row] = Min(packed.lengths[row] + bytes, GV_UNPACKABLE);
 }
@@ -118,7 +130,7 @@ extern const uint8 gv_length_masks[2 * GV_PACKED_BYTES];
 
 /* The word'th word of a padded string of at most GV_PACKED_BYTES, zero past its end. */
 static inline uint64
-gv_string_word(const char *data, uint32 length, int word)
+gv_string_word(const char *data, Size length, Size word)
 {
 	return gv_load_word(data + word * 8) &
 		   gv_load_word(gv_length_masks + GV_PACKED_BYTES - length + word * 8);

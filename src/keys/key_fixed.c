@@ -57,17 +57,16 @@ compare_words(const Datum *left, const Datum *right, GvRows rows, bool *differs,
 static pg_attribute_always_inline void
 pack_words(const Datum *values, GvRows rows, GvPackedRows packed, int width, bool is_float)
 {
+#pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
 		uint64 word = canonical(values[row], width, is_float);
-		char *end = gv_packed_end(packed, row);
 
 #ifdef WORDS_BIGENDIAN
 		word <<= 64 - 8 * width;
 #endif
-		gv_packed_advance(packed, row, width);
-		memcpy(end, &word, sizeof(word));
+		memcpy(gv_packed_start(packed, row), &word, sizeof(word));
 	}
 }
 
@@ -210,10 +209,8 @@ pack_uuid(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		char *end = gv_packed_end(packed, row);
 
-		gv_packed_advance(packed, row, UUID_LEN);
-		memcpy(end, DatumGetPointer(values[row]), UUID_LEN);
+		memcpy(gv_packed_start(packed, row), DatumGetPointer(values[row]), UUID_LEN);
 	}
 }
 

@@ -15,6 +15,7 @@
 
 #include "base/compat.h"
 #include "base/hash.h"
+#include "base/prefetch.h"
 #include "keys/key.h"
 
 /* Up to here, two masked words beat a call to memcmp() or to the byte hash. */
@@ -92,7 +93,7 @@ open_payload(Datum value, bool trimmed)
 	const char *pointer = DatumGetPointer(value);
 	Payload payload;
 
-	if (likely(VARATT_IS_1B(pointer) && !VARATT_IS_1B_E(pointer)))
+	if (likely(gv_varlena_is_short(pointer)))
 		payload = (Payload){VARDATA_1B(pointer), VARSIZE_1B(pointer) - VARHDRSZ_SHORT};
 	else if (VARATT_IS_4B_U(pointer))
 		payload = (Payload){VARDATA_4B(pointer), VARSIZE_4B(pointer) - VARHDRSZ};
@@ -148,6 +149,13 @@ compare_strings(const Datum *left, const Datum *right, GvRows rows, bool *differ
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
+		const char *coming =
+			DatumGetPointer(right[rows.index[Min(i + GV_PREFETCH_ROWS, rows.count - 1)]]);
+
+		/* The right side is a group's stored key, and so may be anywhere. */
+		__builtin_prefetch(coming);
+		__builtin_prefetch(coming + GV_CACHE_LINE_BYTES - 1);
+
 		Payload a = open_payload(left[row], trimmed);
 		Payload b = open_payload(right[row], trimmed);
 
@@ -157,21 +165,55 @@ compare_strings(const Datum *left, const Datum *right, GvRows rows, bool *differ
 	}
 }
 
-/* The length byte tells \x61 from \x6100, and one column's end from the next one's start. */
+/*
+ * The packed form is a varlena with a short header.  That tells \x61 from \x6100,
+ * and one column's end from the next one's start.
+ */
 static pg_attribute_always_inline void
 pack_strings(const Datum *values, GvRows rows, GvPackedRows packed, bool trimmed)
 {
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		Payload string = open_payload(values[row], trimmed);
+		const char *pointer = DatumGetPointer(values[row]);
 		char *end = gv_packed_end(packed, row);
 
-		gv_packed_advance(packed, row, string.length + 1);
-		*end = (char) (string.length + 1);
-		memcpy(end + 1, string.data, GV_PACKED_BYTES);
+		if (likely(gv_varlena_is_short(pointer)))
+		{
+			uint32 size = VARSIZE_1B(pointer);
+
+			if (trimmed)
+				size = VARHDRSZ_SHORT + trim(VARDATA_1B(pointer), size - VARHDRSZ_SHORT);
+			gv_packed_advance(packed, row, size);
+			memcpy(end, pointer, GV_PACKED_BYTES);
+			if (trimmed)
+				SET_VARSIZE_1B(end, size);
+			continue;
+		}
+
+		Payload string = open_payload(values[row], trimmed);
+
+		gv_packed_advance(packed, row, VARHDRSZ_SHORT + string.length);
+		SET_VARSIZE_1B(end, VARHDRSZ_SHORT + string.length);
+		memcpy(VARDATA_1B(end), string.data, GV_PACKED_BYTES);
 		close_payload(string);
 	}
+}
+
+static bool
+measure_bytes_key(const Datum *values, GvRows rows, uint8 *lengths)
+{
+#pragma GCC unroll 4
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		const char *pointer = DatumGetPointer(values[row]);
+
+		if (unlikely(!gv_varlena_is_short(pointer)))
+			return false;
+		lengths[row] = Min(VARSIZE_1B(pointer), GV_UNPACKABLE);
+	}
+	return true;
 }
 
 static void
@@ -211,5 +253,6 @@ pack_bpchar_key(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packe
 	pack_strings(values, rows, packed, true);
 }
 
-const GvKeyKind gv_key_bytes = {hash_bytes_key, compare_bytes_key, pack_bytes_key};
+const GvKeyKind gv_key_bytes = {hash_bytes_key, compare_bytes_key, pack_bytes_key,
+								.measure = measure_bytes_key};
 const GvKeyKind gv_key_bpchar = {hash_bpchar_key, compare_bpchar_key, pack_bpchar_key};

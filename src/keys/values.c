@@ -16,12 +16,6 @@
 #include "base/compat.h"
 #include "keys/values.h"
 
-static inline bool
-is_short(const char *varlena)
-{
-	return VARATT_IS_1B(varlena) && !VARATT_IS_1B_E(varlena);
-}
-
 void
 gv_values_init(GvValues *values, GvColumnType type, GvArena *arena, int capacity)
 {
@@ -65,7 +59,7 @@ gv_values_bytes_needed(const GvValues *values, uint32 ngroups, const GvColumn *c
 
 		const char *value = DatumGetPointer(column->values[row]);
 
-		if (typlen == -1 && is_short(value))
+		if (typlen == -1 && gv_varlena_is_short(value))
 			bytes += VARSIZE_1B(value) + 2;
 		else
 			bytes += gv_arena_copy_size(column->values[row], typlen);
@@ -101,7 +95,7 @@ store_varlena(char *cell, Datum value, GvArena *arena)
 {
 	const char *varlena = DatumGetPointer(value);
 
-	if (!is_short(varlena))
+	if (!gv_varlena_is_short(varlena))
 		*(Datum *) cell = gv_arena_copy(arena, value, -1);
 	else if (VARSIZE_1B(varlena) <= sizeof(char *))
 		memcpy(cell, varlena, sizeof(Datum));
@@ -172,7 +166,6 @@ gather_cells(GvArray cells, const uint32 *ids, GvRows rows, Datum *result, bool 
 			const char *pointer = *(const char *const *) cell;
 
 			result[row] = PointerGetDatum(VARATT_IS_1B(cell) ? cell : pointer);
-			__builtin_prefetch(DatumGetPointer(result[row]));
 		}
 	}
 }

@@ -1,10 +1,6 @@
 /*
  * word_table.c
  *		A hash table for packed keys of one size class, kept inside the cells.
- *
- * A lookup first tries every row's home cell without branching, which settles
- * most rows and lets the processor overlap their cache misses.  Only the rest
- * walk the table.
  */
 #include "postgres.h"
 
@@ -20,25 +16,25 @@ typedef struct Words
 
 /* Only the last word of a key in this class can reach past the key's end. */
 static pg_attribute_always_inline Words
-load_key(GvPackedRows packed, int row, int nwords)
+load_key(GvWordKeys keys, Size row, int nwords)
 {
-	const char *bytes = packed.bytes + row * GV_PACKED_STRIDE;
+	const char *bytes = DatumGetPointer(keys.starts[row]);
 	Words key = {0};
 
 	for (int w = 0; w < nwords - 1; w++)
 		key.word[w] = gv_load_word(bytes + w * 8);
-	key.word[nwords - 1] = gv_string_word(bytes, packed.lengths[row], nwords - 1);
+	key.word[nwords - 1] = gv_string_word(bytes, keys.lengths[row], nwords - 1);
 	return key;
 }
 
 static pg_attribute_always_inline uint32
-home(GvCells cells, Words key, uint64 mask, int nwords)
+home(GvCells cells, Words key, uint64 finisher, int nwords)
 {
 	uint64 hash = GV_HASH_SEED;
 
 	for (int w = 0; w < nwords; w++)
 		hash = gv_hash_add(hash, key.word[w]);
-	return gv_hash_reduce((gv_hash_finish(hash) & mask) >> 32, cells.capacity);
+	return gv_hash_reduce((hash * finisher) >> 32, cells.capacity);
 }
 
 static pg_attribute_always_inline char *
@@ -64,76 +60,91 @@ cell_differs(const char *cell, Words key, int nwords)
 	return difference != 0;
 }
 
-/* The key's cell, or the free one where it belongs. */
-static pg_attribute_always_inline char *
+/* The position of the key's cell, or of the free one where it belongs. */
+static pg_attribute_always_inline uint32
 probe(GvCells cells, Words key, uint32 position, int nwords)
 {
-	for (;; position = gv_cells_next(cells, position))
-	{
-		char *cell = cell_at(cells, position, nwords);
-
-		if (!(cell_differs(cell, key, nwords) & (cell_id(cell, nwords) != GV_NO_GROUP)))
-			return cell;
-	}
+	while (unlikely(cell_differs(cell_at(cells, position, nwords), key, nwords)) &&
+		   cell_id(cell_at(cells, position, nwords), nwords) != GV_NO_GROUP)
+		position = gv_cells_next(cells, position);
+	return position;
 }
 
 static pg_attribute_always_inline void
-find(GvCells cells, GvPackedRows packed, GvRows rows, uint32 *ids, int nwords, bool prefetch)
+go_home(GvCells cells, GvWordKeys keys, GvRows rows, int nwords)
 {
-	uint64 mask = gv_hash_mask();
-	uint32 homes[GV_MAX_BATCH_ROWS];
-	uint16 displaced[GV_MAX_BATCH_ROWS];
-	int ndisplaced = 0;
-
-	for (int i = 0; prefetch && i < rows.count; i++)
-	{
-		homes[i] = home(cells, load_key(packed, rows.index[i], nwords), mask, nwords);
-		__builtin_prefetch(cell_at(cells, homes[i], nwords));
-		__builtin_prefetch(cell_at(cells, homes[i] + 2, nwords));
-	}
+	uint64 finisher = gv_hash_finisher();
 
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		Words key = load_key(packed, row, nwords);
-		const char *cell =
-			cell_at(cells, prefetch ? homes[i] : home(cells, key, mask, nwords), nwords);
-		uint32 id = cell_id(cell, nwords);
 
-		ids[row] = id;
-		displaced[ndisplaced] = row;
-		ndisplaced += cell_differs(cell, key, nwords) & (id != GV_NO_GROUP);
-	}
-
-	for (int i = 0; i < ndisplaced; i++)
-	{
-		Words key = load_key(packed, displaced[i], nwords);
-		uint32 position = gv_cells_next(cells, home(cells, key, mask, nwords));
-
-		ids[displaced[i]] = cell_id(probe(cells, key, position, nwords), nwords);
+		keys.positions[row] = home(cells, load_key(keys, row, nwords), finisher, nwords);
 	}
 }
 
-static pg_attribute_always_inline void
-find_in_class(GvCells cells, GvPackedRows packed, GvRows rows, uint32 *ids, int nwords)
+static pg_attribute_always_inline uint32
+find_row(GvCells cells, GvWordKeys keys, int row, Words key, uint32 position, uint32 *ids,
+		 int nwords)
 {
+	position = probe(cells, key, position, nwords);
+
+	uint32 id = cell_id(cell_at(cells, position, nwords), nwords);
+
+	keys.positions[row] = position;
+	ids[row] = id;
+	return id;
+}
+
+static pg_attribute_always_inline bool
+find(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords)
+{
+	uint64 finisher = gv_hash_finisher();
+	uint32 all_ids = 0;
+
 	if (gv_cells_cached(cells))
-		find(cells, packed, rows, ids, nwords, false);
-	else
-		find(cells, packed, rows, ids, nwords, true);
+	{
+		for (int i = 0; i < rows.count; i++)
+		{
+			int row = rows.index[i];
+			Words key = load_key(keys, row, nwords);
+
+			all_ids |= find_row(cells, keys, row, key, home(cells, key, finisher, nwords), ids,
+								nwords);
+		}
+		return all_ids == GV_NO_GROUP;
+	}
+
+	go_home(cells, keys, rows, nwords);
+	for (int i = -GV_PREFETCH_ROWS; i < rows.count; i++)
+	{
+		if (likely(i + GV_PREFETCH_ROWS < rows.count))
+			gv_cells_prefetch(
+				cell_at(cells, keys.positions[rows.index[i + GV_PREFETCH_ROWS]], nwords));
+		if (unlikely(i < 0))
+			continue;
+
+		int row = rows.index[i];
+
+		all_ids |= find_row(cells, keys, row, load_key(keys, row, nwords), keys.positions[row],
+							ids, nwords);
+	}
+	return all_ids == GV_NO_GROUP;
 }
 
 static pg_attribute_always_inline void
-insert(GvCells cells, GvPackedRows packed, GvRows rows, GvGroups *groups, uint32 *ids,
-	   int nwords)
+insert(GvCells cells, GvWordKeys keys, GvRows rows, GvGroups *groups, uint32 *ids, int nwords)
 {
-	uint64 mask = gv_hash_mask();
-
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		Words key = load_key(packed, row, nwords);
-		char *cell = probe(cells, key, home(cells, key, mask, nwords), nwords);
+		Words key = load_key(keys, row, nwords);
+		char *cell = cell_at(cells, keys.positions[row], nwords);
+
+		/* The cell is still free, unless an earlier row of this batch has taken it. */
+		if (cell_id(cell, nwords) != GV_NO_GROUP)
+			cell = cell_at(cells, probe(cells, key, keys.positions[row], nwords), nwords);
+
 		uint32 id = cell_id(cell, nwords);
 
 		if (id == GV_NO_GROUP)
@@ -150,7 +161,7 @@ insert(GvCells cells, GvPackedRows packed, GvRows rows, GvGroups *groups, uint32
 static pg_attribute_always_inline void
 rehash(GvCells to, const char *old, uint32 count, int nwords)
 {
-	uint64 mask = gv_hash_mask();
+	uint64 finisher = gv_hash_finisher();
 
 	for (uint32 i = 0; i < count; i++, old += CELL_BYTES(nwords))
 	{
@@ -161,7 +172,12 @@ rehash(GvCells to, const char *old, uint32 count, int nwords)
 
 		for (int w = 0; w < nwords; w++)
 			key.word[w] = gv_load_word(old + w * 8);
-		memcpy(probe(to, key, home(to, key, mask, nwords), nwords), old, CELL_BYTES(nwords));
+
+		uint32 position = home(to, key, finisher, nwords);
+
+		while (cell_id(cell_at(to, position, nwords), nwords) != GV_NO_GROUP)
+			position = gv_cells_next(to, position);
+		memcpy(cell_at(to, position, nwords), old, CELL_BYTES(nwords));
 	}
 }
 
@@ -186,43 +202,48 @@ gv_word_table_init(GvWordTable *table, int nwords)
 	*table = (GvWordTable){.cells.width = CELL_BYTES(nwords), .nwords = nwords};
 }
 
-void
-gv_word_table_find(const GvWordTable *table, GvPackedRows packed, GvRows rows, uint32 *ids)
+bool
+gv_word_table_find(const GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids)
 {
-	if (table->cells.count == 0)
+	if (table->cells.capacity == 0)
 	{
 		for (int i = 0; i < rows.count; i++)
 			ids[rows.index[i]] = GV_NO_GROUP;
+		return rows.count > 0;
 	}
-	else if (table->nwords == 1)
-		find_in_class(table->cells, packed, rows, ids, 1);
-	else if (table->nwords == 2)
-		find_in_class(table->cells, packed, rows, ids, 2);
-	else if (table->nwords == 3)
-		find_in_class(table->cells, packed, rows, ids, 3);
-	else
-		find_in_class(table->cells, packed, rows, ids, 4);
+	if (table->nwords == 1)
+		return find(table->cells, keys, rows, ids, 1);
+	if (table->nwords == 2)
+		return find(table->cells, keys, rows, ids, 2);
+	if (table->nwords == 3)
+		return find(table->cells, keys, rows, ids, 3);
+	return find(table->cells, keys, rows, ids, 4);
 }
 
 bool
-gv_word_table_reserve(GvWordTable *table, int more, GvBudget *budget)
+gv_word_table_reserve(GvWordTable *table, GvWordKeys keys, GvRows rows, GvBudget *budget)
 {
-	return gv_cells_reserve(&table->cells, more, budget, rehash_cells);
+	uint32 capacity = table->cells.capacity;
+	bool granted = gv_cells_reserve(&table->cells, rows.count, budget, rehash_cells);
+
+	if (table->cells.capacity != capacity)
+		go_home(table->cells, keys, rows, table->nwords);
+	return granted;
 }
 
 void
-gv_word_table_insert(GvWordTable *table, GvPackedRows packed, GvRows rows, GvGroups *groups,
+gv_word_table_insert(GvWordTable *table, GvWordKeys keys, GvRows rows, GvGroups *groups,
 					 uint32 *ids)
 {
 	uint32 before = groups->ngroups;
 
 	if (table->nwords == 1)
-		insert(table->cells, packed, rows, groups, ids, 1);
+		insert(table->cells, keys, rows, groups, ids, 1);
 	else if (table->nwords == 2)
-		insert(table->cells, packed, rows, groups, ids, 2);
+		insert(table->cells, keys, rows, groups, ids, 2);
 	else if (table->nwords == 3)
-		insert(table->cells, packed, rows, groups, ids, 3);
+		insert(table->cells, keys, rows, groups, ids, 3);
 	else
-		insert(table->cells, packed, rows, groups, ids, 4);
+		insert(table->cells, keys, rows, groups, ids, 4);
 	table->cells.count += groups->ngroups - before;
 }

@@ -8,6 +8,14 @@
 #include "keys/cells.h"
 #include "keys/groups.h"
 
+/* A batch's packed keys, by row.  Each is padded, and need not be in a GvPackedRows. */
+typedef struct GvWordKeys
+{
+	const Datum *starts;
+	const uint8 *lengths;
+	uint32 *positions; /* where each row's lookup ended */
+} GvWordKeys;
+
 typedef struct GvWordTable
 {
 	GvCells cells;
@@ -16,13 +24,14 @@ typedef struct GvWordTable
 
 extern void gv_word_table_init(GvWordTable *table, int nwords);
 
-/* Sets ids[row] for each row, to GV_NO_GROUP if its key is not there. */
-extern void gv_word_table_find(const GvWordTable *table, GvPackedRows packed, GvRows rows,
+/* Sets ids[row] for each row, to GV_NO_GROUP if its key is not there.  Is any so? */
+extern bool gv_word_table_find(const GvWordTable *table, GvWordKeys keys, GvRows rows,
 							   uint32 *ids);
 
-extern bool gv_word_table_reserve(GvWordTable *table, int more, GvBudget *budget);
-
-extern void gv_word_table_insert(GvWordTable *table, GvPackedRows packed, GvRows rows,
+/* These two take the rows that the last lookup did not find. */
+extern bool gv_word_table_reserve(GvWordTable *table, GvWordKeys keys, GvRows rows,
+								  GvBudget *budget);
+extern void gv_word_table_insert(GvWordTable *table, GvWordKeys keys, GvRows rows,
 								 GvGroups *groups, uint32 *ids);
 
 #endif /* GV_WORD_TABLE_H */

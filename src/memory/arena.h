@@ -67,12 +67,11 @@ gv_arena_alloc(GvArena *arena, Size bytes, Size alignment)
 static inline void
 gv_copy_padded(char *to, const char *from, Size size)
 {
-	if (likely(size <= (Size) 2 * GV_PADDING))
-	{
-		memcpy(to, from, GV_PADDING);
-		if (size > GV_PADDING)
-			memcpy(to + GV_PADDING, from + GV_PADDING, GV_PADDING);
-	}
+	memcpy(to, from, GV_PADDING);
+	if (likely(size <= GV_PADDING))
+		return;
+	if (size <= (Size) 2 * GV_PADDING)
+		memcpy(to + GV_PADDING, from + GV_PADDING, GV_PADDING);
 	else
 		memcpy(to, from, size);
 }

@@ -4,8 +4,8 @@
  *
  * The server walks one tuple's attributes, each step waiting for the last.  Here
  * all tuples of a page take each step together, so the steps are independent
- * and each loop does one thing.  While every tuple has a fixed-width attribute,
- * they all move by the same distance, and stepping over it costs nothing.
+ * and each loop does one thing.  Where an attribute has the same width in every
+ * tuple, they all move by the same distance, and stepping over it costs nothing.
  *
  * Positions are offsets into the page, which is MAXALIGNed as tuple data is.
  */
@@ -15,7 +15,7 @@
 #include "access/tupdesc_details.h"
 #include "access/tupmacs.h"
 
-#include "base/compat.h"
+#include "base/prefetch.h"
 #include "source/deform.h"
 
 typedef struct GvAttribute
@@ -30,22 +30,39 @@ typedef struct Cursors
 {
 	const char *page;
 	int count;
-	Size tuple_bytes; /* of all the tuples together */
+	const OffsetNumber *lines;
 
 	/* Tuple i is at positions[i] + ahead; each positions[i] is a multiple of "alignment". */
 	uint32 positions[MaxHeapTuplesPerPage];
 	uint32 ahead;
 	uint32 alignment;
 
-	HeapTupleHeader tuples[MaxHeapTuplesPerPage];
+	uint32 starts[MaxHeapTuplesPerPage]; /* of the tuples' headers */
 	bool any_nulls;
-	int min_natts;
+	int min_natts; /* no tuple has fewer attributes */
 
 	/* The null bitmaps' byte for the current attribute, and the AND of them all. */
 	uint8 bits[MaxHeapTuplesPerPage];
 	uint8 common_bits;
-	bool absent[MaxHeapTuplesPerPage];
+	uint8 absent[MaxHeapTuplesPerPage];
 } Cursors;
+
+/* The end of a tuple's header, whose flags one instruction can combine with another's. */
+typedef union HeaderEnd
+{
+	uint64 word;
+	struct
+	{
+		uint16 unused;
+		uint16 t_infomask2;
+		uint16 t_infomask;
+	} fields;
+} HeaderEnd;
+
+#define HEADER_END (offsetof(HeapTupleHeaderData, t_infomask2) - sizeof(uint16))
+
+StaticAssertDecl(HEADER_END + sizeof(HeaderEnd) == MAXALIGN(SizeofHeapTupleHeader),
+				 "the flags are in the last word of the shortest header");
 
 static uint8
 alignment_bytes(char typalign)
@@ -87,48 +104,64 @@ gv_deformer_start_batch(GvDeformer *deformer)
 	}
 }
 
-static void
-read_headers(Cursors *cursors, Page page, const OffsetNumber *lines, int count)
+static inline HeapTupleHeader
+tuple_at(const Cursors *cursors, int i)
 {
-	uint32 infomasks = 0;
-	uint32 min_natts = MaxTupleAttributeNumber;
-	Size tuple_bytes = 0;
-
-	for (int i = 0; i < count; i++)
-	{
-		ItemIdData line = *PageGetItemId(page, lines[i]);
-		HeapTupleHeader tuple = (HeapTupleHeader) (page + line.lp_off);
-
-		cursors->tuples[i] = tuple;
-		cursors->positions[i] = line.lp_off + tuple->t_hoff;
-		infomasks |= tuple->t_infomask;
-		min_natts = Min(min_natts, HeapTupleHeaderGetNatts(tuple));
-		tuple_bytes += line.lp_len;
-	}
-	cursors->page = page;
-	cursors->count = count;
-	cursors->tuple_bytes = tuple_bytes;
-	cursors->ahead = 0;
-	cursors->alignment = MAXIMUM_ALIGNOF;
-	cursors->any_nulls = (infomasks & HEAP_HASNULL) != 0;
-	cursors->min_natts = (int) min_natts;
+	return (HeapTupleHeader) (cursors->page + cursors->starts[i]);
 }
 
-/* Loads which of eight attributes each tuple stores, from attribute "a" on. */
+/* Also sweeps over the upcoming page.  The loop paces prefetches, which a burst would lose. */
 static void
-read_bitmaps(Cursors *cursors, int a)
+read_headers(Cursors *cursors, GvTuples tuples)
 {
+	Page page = tuples.page;
+	const char *upcoming = tuples.upcoming;
+	int count = tuples.count;
+	uint64 in_any = 0;
+	Size stride = BLCKSZ / count;
+	uint64 in_all = PG_UINT64_MAX;
+
+#pragma GCC unroll 4
+	for (int i = 0; i < count; i++)
+	{
+		uint32 start = ItemIdGetOffset(PageGetItemId(page, (Size) tuples.lines[i]));
+		uint64 flags = *(const uint64 *) (page + start + HEADER_END);
+
+		__builtin_prefetch(upcoming);
+		__builtin_prefetch(upcoming + GV_CACHE_LINE_BYTES);
+		__builtin_prefetch(upcoming + (Size) 2 * GV_CACHE_LINE_BYTES);
+		upcoming += stride;
+
+		in_any |= flags;
+		in_all &= flags;
+		cursors->starts[i] = start;
+		cursors->positions[i] = start + ((HeapTupleHeader) (page + start))->t_hoff;
+	}
+	cursors->page = page;
+	cursors->lines = tuples.lines;
+	cursors->count = count;
+	cursors->ahead = 0;
+	cursors->alignment = MAXIMUM_ALIGNOF;
+	cursors->any_nulls = ((HeaderEnd){in_any}.fields.t_infomask & HEAP_HASNULL) != 0;
+	cursors->min_natts = (HeaderEnd){in_all}.fields.t_infomask2 & HEAP_NATTS_MASK;
+}
+
+/*
+ * Loads which of eight attributes each tuple stores, from attribute "a" on.
+ * "truncated" is true if a tuple may end before one that is wanted.
+ */
+static pg_attribute_always_inline void
+read_bitmaps(Cursors *cursors, int a, bool truncated)
+{
+	const char *page = cursors->page;
+	int count = cursors->count;
 	uint8 common = 0xFF;
 
-	if (cursors->min_natts >= a + 8 && !cursors->any_nulls)
+#pragma GCC unroll 4
+	for (int i = 0; i < count; i++)
 	{
-		cursors->common_bits = common;
-		return;
-	}
-	for (int i = 0; i < cursors->count; i++)
-	{
-		HeapTupleHeader tuple = cursors->tuples[i];
-		int stored = Min(Max((int) HeapTupleHeaderGetNatts(tuple) - a, 0), 8);
+		HeapTupleHeader tuple = (HeapTupleHeader) (page + cursors->starts[i]);
+		int stored = truncated ? Min(Max((int) HeapTupleHeaderGetNatts(tuple) - a, 0), 8) : 8;
 		int has_bitmap = (tuple->t_infomask & HEAP_HASNULL) & (stored > 0);
 
 		/* Every tuple has room for one byte of bitmap. */
@@ -144,16 +177,23 @@ read_bitmaps(Cursors *cursors, int a)
 static bool
 find_absent(Cursors *cursors, int a, int nattributes)
 {
-	if (!cursors->any_nulls && cursors->min_natts >= nattributes)
-		return false;
-	if (a % 8 == 0)
-		read_bitmaps(cursors, a);
-
+	bool truncated = cursors->min_natts < Min(a - a % 8 + 8, nattributes);
 	uint8 bit = 1 << (a % 8);
+	int count = cursors->count;
+
+	if (!cursors->any_nulls && !truncated)
+		return false;
+
+	if (a % 8 == 0 && truncated)
+		read_bitmaps(cursors, a, true);
+	else if (a == 0)
+		read_bitmaps(cursors, 0, false);
+	else if (a % 8 == 0)
+		read_bitmaps(cursors, a, false);
 
 	if (cursors->common_bits & bit)
 		return false;
-	for (int i = 0; i < cursors->count; i++)
+	for (int i = 0; i < count; i++)
 		cursors->absent[i] = !(cursors->bits[i] & bit);
 	return true;
 }
@@ -166,12 +206,12 @@ align_to(uint32 position, uint32 alignment)
 
 /* Copies a value out of the page, which has no padding, and returns the copy's end. */
 static inline char *
-copy_out(char *to, const char *page, uint32 position, uint32 size)
+copy_out(char *to, const char *page, const char *from, Size size)
 {
-	if (likely(position + 2 * GV_PADDING <= BLCKSZ))
-		gv_copy_padded(to, page + position, size);
+	if (likely(from <= page + BLCKSZ - (Size) 2 * GV_PADDING))
+		gv_copy_padded(to, from, size);
 	else
-		memcpy(to, page + position, size);
+		memcpy(to, from, size);
 	return to + size;
 }
 
@@ -185,15 +225,40 @@ max_align(char *pointer)
 static char *
 open_copies(GvArena *arena, const Cursors *cursors)
 {
-	gv_arena_reserve(arena, cursors->tuple_bytes, NULL);
+	Size bytes = 0;
+
+	/* A page's worth is always enough, but too much to ask of a small budget. */
+	if (arena->end - arena->next >= BLCKSZ)
+		return arena->next;
+
+	for (int i = 0; i < cursors->count; i++)
+		bytes += ItemIdGetLength(PageGetItemId((Page) cursors->page, cursors->lines[i]));
+	gv_arena_reserve(arena, bytes, NULL);
 	return arena->next;
 }
 
 static pg_attribute_always_inline void
 fetch_words(const char *base, const uint32 *positions, int count, Datum *values, int typlen)
 {
+#pragma GCC unroll 4
 	for (int i = 0; i < count; i++)
 		values[i] = fetch_att(base + positions[i], true, typlen);
+}
+
+static void
+fetch_copies(const Cursors *cursors, const char *base, Size size, Datum *values, GvArena *arena)
+{
+	const char *page = cursors->page;
+	int count = cursors->count;
+	char *to = max_align(open_copies(arena, cursors));
+
+#pragma GCC unroll 2
+	for (int i = 0; i < count; i++, to += MAXALIGN(size))
+	{
+		values[i] = PointerGetDatum(to);
+		copy_out(to, page, base + cursors->positions[i], size);
+	}
+	arena->next = to;
 }
 
 /* A fixed-width attribute that every tuple has. */
@@ -222,18 +287,7 @@ step_fixed(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *aren
 		return;
 
 	if (!attribute.byval)
-	{
-		char *to = open_copies(arena, cursors);
-
-		for (int i = 0; i < count; i++)
-		{
-			to = max_align(to);
-			values[i] = PointerGetDatum(to);
-			to = copy_out(to, cursors->page, base - cursors->page + positions[i],
-						  attribute.typlen);
-		}
-		arena->next = to;
-	}
+		fetch_copies(cursors, base, attribute.typlen, values, arena);
 	else if (attribute.typlen == 4)
 		fetch_words(base, positions, count, values, 4);
 	else if (attribute.typlen == 8)
@@ -250,17 +304,21 @@ step_sparse_words(Cursors *cursors, uint32 alignment, Datum *values, int typlen)
 {
 	const char *page = cursors->page;
 	uint32 ahead = cursors->ahead;
+	int count = cursors->count;
+	uint32 sources[MaxHeapTuplesPerPage];
 
-	for (int i = 0; i < cursors->count; i++)
+	for (int i = 0; i < count; i++)
 	{
 		uint32 present = (uint32) cursors->absent[i] - 1;
 		uint32 position = cursors->positions[i] + ahead;
 		uint32 start = align_to(position, alignment);
 
-		if (values != NULL)
-			values[i] = fetch_att(page + (start & present), true, typlen);
+		sources[i] = start & present;
 		cursors->positions[i] = position + ((start + typlen - position) & present);
 	}
+	cursors->ahead = 0;
+	if (values != NULL)
+		fetch_words(page, sources, count, values, typlen);
 }
 
 /* Any by-reference attribute; fastest for a varlena with a short header. */
@@ -269,48 +327,64 @@ step_references(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena 
 				bool sparse, bool wanted)
 {
 	const char *page = cursors->page;
+	const char *base = page + cursors->ahead;
 	uint32 *positions = cursors->positions;
-	uint32 ahead = cursors->ahead;
 	uint16 buffer[MaxHeapTuplesPerPage];
 	GvRows rows = gv_rows_first(cursors->count);
 	char *to = wanted ? open_copies(arena, cursors) : NULL;
 
 	if (sparse)
-	{
-		for (int i = 0; i < rows.count; i++)
-			positions[i] += ahead;
-		ahead = 0;
-		rows = gv_rows_where(rows, cursors->absent, false, buffer);
-	}
+		rows = gv_rows_where(rows, (const bool *) cursors->absent, false, buffer);
 
+#pragma GCC unroll 2
 	for (int r = 0; r < rows.count; r++)
 	{
 		int i = sparse ? rows.index[r] : r;
-		uint32 position = positions[i] + ahead;
-		uint32 size;
+		const char *from = base + positions[i];
+		Size size;
 
-		if (likely(attribute.typlen == -1 && VARATT_IS_1B(page + position) &&
-				   !VARATT_IS_1B_E(page + position)))
-			size = VARSIZE_1B(page + position);
+		if (likely(attribute.typlen == -1 && gv_varlena_is_short(from)))
+			size = VARSIZE_1B(from);
 		else
 		{
 			/* A varlena is aligned if padding or a four-byte header comes next. */
-			if (attribute.typlen != -1 || !VARATT_NOT_PAD_BYTE(page + position))
-				position = align_to(position, attribute.alignment);
-			size = att_addlength_pointer(0, attribute.typlen, page + position);
+			if (attribute.typlen != -1 || !VARATT_NOT_PAD_BYTE(from))
+				from = page + align_to(from - page, attribute.alignment);
+			size = att_addlength_pointer(0, attribute.typlen, from);
+			positions[i] = from - base;
 			if (wanted)
 				to = max_align(to);
 		}
 
-		positions[i] = position + size;
+		positions[i] += size;
 		if (wanted)
 		{
 			values[i] = PointerGetDatum(to);
-			to = copy_out(to, page, position, size);
+			to = copy_out(to, page, from, size);
 		}
 	}
 	if (wanted)
 		arena->next = to;
+}
+
+/* Codes and char(n) often have one short header throughout a page, and so a fixed width. */
+static GvAttribute
+narrow_varlena(const Cursors *cursors, GvAttribute attribute)
+{
+	const char *base = cursors->page + cursors->ahead;
+	const char *first = base + cursors->positions[0];
+	int count = cursors->count;
+
+	if (!gv_varlena_is_short(first))
+		return attribute;
+
+#pragma GCC unroll 4
+	for (int i = 1; i < count; i++)
+	{
+		if (base[cursors->positions[i]] != *first)
+			return attribute;
+	}
+	return (GvAttribute){VARSIZE_1B(first), false, 1};
 }
 
 /* An attribute after which the tuples' positions have nothing in common. */
@@ -337,7 +411,6 @@ step_irregular(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *
 	else
 		step_references(cursors, varlena, values, arena, false, false);
 
-	cursors->ahead = 0;
 	cursors->alignment = 1;
 }
 
@@ -369,7 +442,7 @@ fill_missing(GvDeformer *deformer, const Cursors *cursors, int a, int first)
 
 	for (int i = 0; i < cursors->count; i++)
 	{
-		if ((int) HeapTupleHeaderGetNatts(cursors->tuples[i]) <= a)
+		if ((int) HeapTupleHeaderGetNatts(tuple_at(cursors, i)) <= a)
 		{
 			column->values[first + i] = value;
 			column->nulls[first + i] = false;
@@ -378,14 +451,14 @@ fill_missing(GvDeformer *deformer, const Cursors *cursors, int a, int first)
 }
 
 void
-gv_deform(GvDeformer *deformer, Page page, const OffsetNumber *lines, int count, int first)
+gv_deform(GvDeformer *deformer, GvTuples tuples, int first)
 {
 	Cursors cursors;
 
-	if (count == 0 || deformer->nattributes == 0)
+	if (tuples.count == 0 || deformer->nattributes == 0)
 		return;
 
-	read_headers(&cursors, page, lines, count);
+	read_headers(&cursors, tuples);
 	for (int a = 0; a < deformer->nattributes; a++)
 	{
 		GvAttribute attribute = deformer->attributes[a];
@@ -393,6 +466,8 @@ gv_deform(GvDeformer *deformer, Page page, const OffsetNumber *lines, int count,
 		Datum *values = column != NULL ? column->values + first : NULL;
 		bool sparse = find_absent(&cursors, a, deformer->nattributes);
 
+		if (attribute.typlen == -1 && !sparse)
+			attribute = narrow_varlena(&cursors, attribute);
 		if (attribute.typlen > 0 && !sparse)
 			step_fixed(&cursors, attribute, values, &deformer->arena);
 		else

@@ -11,6 +11,15 @@
 
 #include "batch/batch.h"
 
+/* Some tuples of a pinned page. */
+typedef struct GvTuples
+{
+	Page page;
+	const OffsetNumber *lines;
+	int count;
+	const char *upcoming; /* where the next page probably is; only ever prefetched */
+} GvTuples;
+
 typedef struct GvDeformer
 {
 	GvColumn **columns; /* by attribute number - 1; NULL if not wanted */
@@ -25,8 +34,7 @@ extern GvDeformer *gv_deformer_create(TupleDesc desc, const Bitmapset *attnos, i
 /* Empties the columns. */
 extern void gv_deformer_start_batch(GvDeformer *deformer);
 
-/* Decodes the tuples at these line pointers into the rows from "first" on. */
-extern void gv_deform(GvDeformer *deformer, Page page, const OffsetNumber *lines, int count,
-					  int first);
+/* Decodes the tuples into the rows from "first" on. */
+extern void gv_deform(GvDeformer *deformer, GvTuples tuples, int first);
 
 #endif /* GV_DEFORM_H */

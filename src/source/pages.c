@@ -19,11 +19,16 @@
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
+#include "base/prefetch.h"
 #include "expr/expr.h"
 #include "source/deform.h"
 #include "source/sources.h"
 
-#define CACHE_LINE_BYTES 64
+/* Enough of a page for its header and the line pointers of usual tuples. */
+#define PAGE_HEAD_BYTES 320
+
+/* The smallest unit of address translation. */
+#define MEMORY_PAGE_BYTES 4096
 
 typedef struct Pages
 {
@@ -37,10 +42,7 @@ typedef struct Pages
 	GvQual *recheck;
 	GvQual *qual;
 
-	/* The part of the current page that is still to be read. */
-	Buffer buffer;
-	const OffsetNumber *lines;
-	int nlines;
+	GvTuples unread; /* of the current page */
 	bool needs_recheck;
 	bool done;
 } Pages;
@@ -145,33 +147,27 @@ next_bitmap_page(Pages *pages)
 }
 
 /*
- * Memory is the scan's bottleneck.  A table that was read or loaded in order
- * lies in consecutive buffers, and its pages look alike, so the next buffer is
- * fetched at this page's tuple offsets while this page is decoded.  Without that
- * pattern, this page's tuples are at least asked for all at once.
- *
- * This must be inlined: GCC drops a call to a function that only prefetches.
+ * Memory is the scan's bottleneck.  A table that was read or loaded in order lies
+ * in consecutive buffers, so the next one is fetched while this one is decoded.
+ * The one after has its addresses translated, and its head fetched for the server.
  */
-static pg_attribute_always_inline void
-prefetch_tuples(const Pages *pages, bool consecutive)
+static void
+begin_page(Pages *pages, HeapScanDesc heap)
 {
-	Page page = BufferGetPage(pages->buffer);
-	uintptr_t target = (uintptr_t) page + (consecutive ? BLCKSZ : 0);
-	Size header_bytes = ((PageHeader) page)->pd_lower;
+	Page page = BufferGetPage(heap->rs_cbuf);
+	bool consecutive = (uintptr_t) page == (uintptr_t) pages->unread.page + BLCKSZ;
 
-	for (Size offset = 0; consecutive && offset < header_bytes; offset += CACHE_LINE_BYTES)
-		__builtin_prefetch((const char *) (target + offset));
+	pages->unread = (GvTuples){page, heap->rs_vistuples, (int) heap->rs_ntuples,
+							   consecutive ? page + BLCKSZ : page};
+	if (!consecutive)
+		return;
 
-	for (int i = 0; i < pages->nlines; i++)
-	{
-		ItemIdData line = *PageGetItemId(page, pages->lines[i]);
-		const char *tuple = (const char *) (target + line.lp_off);
+	uintptr_t second = (uintptr_t) page + (Size) 2 * BLCKSZ;
 
-		__builtin_prefetch(tuple);
-		__builtin_prefetch(tuple + CACHE_LINE_BYTES);
-		if (line.lp_len > 2 * CACHE_LINE_BYTES)
-			__builtin_prefetch(tuple + 2 * CACHE_LINE_BYTES);
-	}
+	for (Size offset = 0; offset < PAGE_HEAD_BYTES; offset += GV_CACHE_LINE_BYTES)
+		__builtin_prefetch((const char *) (second + offset));
+	for (Size offset = MEMORY_PAGE_BYTES; offset < BLCKSZ; offset += MEMORY_PAGE_BYTES)
+		__builtin_prefetch((const char *) (second + offset));
 }
 
 static bool
@@ -184,28 +180,20 @@ next_page(Pages *pages)
 	pages->done = IsA(pages->scan, SeqScanState) ? !next_sequential_page(pages)
 												 : !next_bitmap_page(pages);
 	MemoryContextSwitchTo(caller);
-	if (pages->done)
-		return false;
-
-	HeapScanDesc heap = (HeapScanDesc) pages->scan->ss_currentScanDesc;
-
-	bool consecutive = heap->rs_cbuf == pages->buffer + 1;
-
-	pages->buffer = heap->rs_cbuf;
-	pages->lines = heap->rs_vistuples;
-	pages->nlines = (int) heap->rs_ntuples;
-	prefetch_tuples(pages, consecutive);
-	return true;
+	if (!pages->done)
+		begin_page(pages, (HeapScanDesc) pages->scan->ss_currentScanDesc);
+	return !pages->done;
 }
 
-/* Puts the line pointers of the tuples that pass into "passed", and returns their number. */
-static int
-filter(Pages *pages, Page page, int count, OffsetNumber *passed)
+/* Returns the tuples that pass, whose line pointers go to "passed". */
+static GvTuples
+filter(Pages *pages, GvTuples tuples, OffsetNumber *passed)
 {
+	int count = tuples.count;
 	GvRows rows = gv_rows_first(count);
 
 	gv_deformer_start_batch(pages->tested);
-	gv_deform(pages->tested, page, pages->lines, count, 0);
+	gv_deform(pages->tested, tuples, 0);
 	gv_program_start_batch(pages->program, (const GvColumn *const *) pages->tested->columns);
 
 	if (pages->needs_recheck)
@@ -217,9 +205,13 @@ filter(Pages *pages, Page page, int count, OffsetNumber *passed)
 	rows = gv_qual_eval(pages->qual, rows);
 	InstrCountFiltered1(pages->scan, count - rows.count);
 
+	if (rows.count == tuples.count)
+		return tuples;
+
+#pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
-		passed[i] = pages->lines[rows.index[i]];
-	return rows.count;
+		passed[i] = tuples.lines[rows.index[i]];
+	return (GvTuples){tuples.page, passed, rows.count, tuples.upcoming};
 }
 
 static int
@@ -232,29 +224,22 @@ pages_next(GvSource *source, GvBatchLimit limit)
 
 	gv_deformer_start_batch(output);
 	while (!pages->done && gv_arena_used(&output->arena) < limit.bytes &&
-		   (pages->nlines > 0 || next_page(pages)))
+		   (pages->unread.count > 0 || next_page(pages)))
 	{
 		/* A page is split only if it would not fit even an empty batch. */
-		if (nrows > 0 && nrows + pages->nlines > limit.rows)
+		if (nrows > 0 && nrows + pages->unread.count > limit.rows)
 			break;
 
-		Page page = BufferGetPage(pages->buffer);
-		int count = Min(pages->nlines, limit.rows);
+		GvTuples tuples = pages->unread;
+
+		tuples.count = Min(tuples.count, limit.rows);
+		pages->unread.lines += tuples.count;
+		pages->unread.count -= tuples.count;
 
 		if (pages->needs_recheck || pages->scan->ps.plan->qual != NIL)
-		{
-			int npassed = filter(pages, page, count, passed);
-
-			gv_deform(output, page, passed, npassed, nrows);
-			nrows += npassed;
-		}
-		else
-		{
-			gv_deform(output, page, pages->lines, count, nrows);
-			nrows += count;
-		}
-		pages->lines += count;
-		pages->nlines -= count;
+			tuples = filter(pages, tuples, passed);
+		gv_deform(output, tuples, nrows);
+		nrows += tuples.count;
 	}
 	source->batch_bytes = gv_arena_used(&output->arena);
 	return nrows;
@@ -265,7 +250,7 @@ pages_rescan(GvSource *source)
 {
 	Pages *pages = (Pages *) source;
 
-	pages->nlines = 0;
+	pages->unread.count = 0;
 	pages->done = false;
 	if (pages->program != NULL)
 		gv_program_rescan(pages->program);

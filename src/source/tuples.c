@@ -37,7 +37,7 @@ copy_value(GvArena *arena, Datum value, int16 typlen)
 {
 	const char *from = DatumGetPointer(value);
 
-	if (typlen != -1 || !VARATT_IS_1B(from) || VARATT_IS_1B_E(from))
+	if (typlen != -1 || !gv_varlena_is_short(from))
 		return gv_arena_copy(arena, value, typlen);
 
 	char *copy = gv_arena_alloc(arena, VARSIZE_1B(from), 1);

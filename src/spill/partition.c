@@ -28,7 +28,7 @@ gv_partition_rows(GvSink *sink, int feed, GvLayout layout, const GvColumn *const
 		return;
 	}
 
-	uint64 mask = gv_hash_mask();
+	uint64 finisher = gv_hash_finisher();
 	uint64 salt = gv_hash_add(GV_HASH_SEED, sink->level);
 	uint8 partitions[GV_MAX_BATCH_ROWS];
 	uint16 ends[GV_MAX_PARTITIONS + 1] = {0};
@@ -37,7 +37,7 @@ gv_partition_rows(GvSink *sink, int feed, GvLayout layout, const GvColumn *const
 	/* A counting sort, which is stable. */
 	for (int i = 0; i < rows.count; i++)
 	{
-		uint64 hash = gv_hash_finish(gv_hash_add(salt, hashes[rows.index[i]] & mask));
+		uint64 hash = gv_hash_finish(gv_hash_add(salt, hashes[rows.index[i]] * finisher));
 
 		partitions[i] = gv_hash_reduce(hash >> 32, sink->npartitions);
 		ends[partitions[i] + 1]++;

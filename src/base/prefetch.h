@@ -1,0 +1,20 @@
+/*
+ * prefetch.h
+ *		What the loops that wait for memory assume of the processor.
+ */
+#ifndef GV_PREFETCH_H
+#define GV_PREFETCH_H
+
+/* The usual size.  PG_CACHE_LINE_SIZE is a generous one, meant for padding. */
+#define GV_CACHE_LINE_BYTES 64
+
+/* Anything larger is taken to miss the second-level cache. */
+#define GV_CACHED_BYTES ((Size) 512 * 1024)
+
+/*
+ * How many rows ahead a loop prefetches.  Asking for a whole batch at once does
+ * less good: some processors drop a prefetch when too many are under way.
+ */
+#define GV_PREFETCH_ROWS 24
+
+#endif /* GV_PREFETCH_H */
