@@ -28,3 +28,11 @@ CALL same('SELECT url, many, sum(id) FROM sample GROUP BY ROLLUP (url, many)');
 
 -- One of the keys can only be sorted.
 CALL compare('SELECT few, maybe::bit(4), count(*) FROM sample GROUP BY GROUPING SETS (few, maybe::bit(4))');
+
+-- A range's operator hashes only if its elements do.
+CREATE TYPE money_range AS RANGE (SUBTYPE = money);
+RESET enable_sort;
+SELECT format('CALL compare(%L)', format('SELECT %s, xmin, count(*) FROM sample GROUP BY GROUPING SETS ((1), (2))', key))
+FROM unnest(ARRAY['money_range(few::money, NULL)', 'money_multirange(money_range(few::money, NULL))',
+				  'ARRAY[money_range(few::money, NULL)]']) key \gexec
+DROP TYPE money_range;

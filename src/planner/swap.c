@@ -15,6 +15,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "base/settings.h"
 #include "node/plan.h"
@@ -72,6 +73,16 @@ check_worthwhile(const Agg *agg, const GvAggregatesInfo *aggregates)
 	return GV_ACCEPTED;
 }
 
+/* An operator that ranges share claims to hash them all; only the type knows better. */
+static bool
+can_hash(Oid equality, Oid type)
+{
+	TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_HASH_PROC);
+
+	return op_hashjoinable(equality, type) &&
+		   (equality != entry->eq_opr || OidIsValid(entry->hash_proc));
+}
+
 /* A mixed Agg sorts for some of its sets.  The node would hash them all. */
 static GvRefusal
 check_sorted_sets(const Agg *agg, const GvAggregatesInfo *aggregates)
@@ -91,7 +102,7 @@ check_sorted_sets(const Agg *agg, const GvAggregatesInfo *aggregates)
 			TargetEntry *key =
 				get_tle_by_resno(outerPlan(agg)->targetlist, rollup->grpColIdx[k]);
 
-			if (!op_hashjoinable(rollup->grpOperators[k], exprType((Node *) key->expr)))
+			if (!can_hash(rollup->grpOperators[k], exprType((Node *) key->expr)))
 				return GV_REFUSED_UNHASHABLE;
 		}
 	}
