@@ -190,6 +190,10 @@ reserve(GvTable *table, const GvColumn *const *columns, GvRows missing)
 {
 	GvGroups *groups = table->groups;
 	GvBudget *budget = &table->budget;
+
+	if (groups->ngroups == 0)
+		gv_groups_fit_values(groups, columns, missing);
+
 	Size bytes = gv_groups_bytes_needed(groups, columns, missing);
 
 	count_outside_bytes(table);

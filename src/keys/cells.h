@@ -3,35 +3,56 @@
  *		An open-addressing hash table's memory, and its growth.
  *
  * A cell is a tag of fixed width, followed by a 32-bit group id plus one, so
- * that a zeroed cell is free.  Probing is linear.  A cell's home rises with its
- * hash, so growing reads and writes both tables nearly in order.
+ * that a zeroed cell is free.  Probing is linear.
+ *
+ * The cells lie in segments, and a cell's home rises with its hash.  So a table
+ * grows by adding segments and moving each cell up, the last one first.  That
+ * goes through memory in order, and never needs two tables at once.
  */
 #ifndef GV_CELLS_H
 #define GV_CELLS_H
 
+#include "lib/stringinfo.h"
+#include "nodes/pg_list.h"
+
+#include "base/hash.h"
 #include "base/prefetch.h"
 #include "memory/budget.h"
 
+#define GV_SEGMENT_CELLS 4096
+#define GV_MAX_CELL_BYTES 40
+
 typedef struct GvCells
 {
-	char *data;
-	uint32 capacity;
+	char **segments;
+	uint32 capacity; /* less than one segment, or a whole number of them */
 	uint32 count;
 	uint32 width; /* of a cell, in bytes */
+	List *blocks; /* that hold the segments */
 } GvCells;
 
-/* Puts the taken cells among "count" old ones into a new table. */
-typedef void (*GvRehash)(GvCells to, const char *old, uint32 count);
+/* Calls gv_cells_move() for one kind of table. */
+typedef void (*GvMove)(GvCells cells, uint32 from, uint32 to, StringInfo set_aside);
+
+/* The high half of the hash of a taken cell's key. */
+typedef uint32 (*GvCellHash)(const char *cell, Size width);
 
 /* Makes room for "more" cells, if the budget allows. */
-extern bool gv_cells_reserve(GvCells *cells, uint32 more, GvBudget *budget, GvRehash rehash);
+extern bool gv_cells_reserve(GvCells *cells, uint32 more, GvBudget *budget, GvMove move);
 
 extern void gv_cells_reset(GvCells *cells);
 
-static inline bool
-gv_cells_cached(GvCells cells)
+/* "width" is cells.width, as a literal where speed matters. */
+static pg_attribute_always_inline char *
+gv_cell_at(GvCells cells, uint32 position, Size width)
 {
-	return (Size) cells.capacity * cells.width <= GV_CACHED_BYTES;
+	return cells.segments[position / GV_SEGMENT_CELLS] + position % GV_SEGMENT_CELLS * width;
+}
+
+static pg_attribute_always_inline uint32 *
+gv_cell_id_plus_one(char *cell, Size width)
+{
+	return (uint32 *) (cell + width - sizeof(uint32));
 }
 
 static inline uint32
@@ -40,12 +61,54 @@ gv_cells_next(GvCells cells, uint32 position)
 	return position + 1 == cells.capacity ? 0 : position + 1;
 }
 
+static inline bool
+gv_cells_cached(GvCells cells)
+{
+	return (Size) cells.capacity * cells.width <= GV_CACHED_BYTES;
+}
+
 /* Asks for a cell, and for those after it that a probe is likely to reach. */
 static pg_attribute_always_inline void
 gv_cells_prefetch(const void *cell)
 {
 	__builtin_prefetch(cell);
 	__builtin_prefetch((const char *) cell + GV_CACHE_LINE_BYTES - 1);
+}
+
+/*
+ * Moves the cells from .. to - 1 of a table that has just grown, all later ones
+ * having moved.  The few that would land among those still to move are set aside,
+ * each behind its new home.  "width" and "hash" must be literals.
+ */
+static pg_attribute_always_inline void
+gv_cells_move(GvCells cells, uint32 from, uint32 to, StringInfo set_aside, Size width,
+			  GvCellHash hash)
+{
+	for (uint32 old = to; old-- > from;)
+	{
+		char *cell = gv_cell_at(cells, old, width);
+		char moving[GV_MAX_CELL_BYTES];
+
+		if (*gv_cell_id_plus_one(cell, width) == 0)
+			continue;
+
+		uint32 home = gv_hash_reduce(hash(cell, width), cells.capacity);
+		uint32 position = home;
+
+		memcpy(moving, cell, width);
+		*gv_cell_id_plus_one(cell, width) = 0;
+		while (position < cells.capacity &&
+			   *gv_cell_id_plus_one(cell = gv_cell_at(cells, position, width), width) != 0)
+			position++;
+
+		if (likely(home >= old && position < cells.capacity))
+			memcpy(cell, moving, width);
+		else
+		{
+			appendBinaryStringInfo(set_aside, (const char *) &(uint32){home}, sizeof(home));
+			appendBinaryStringInfo(set_aside, moving, (int) width);
+		}
+	}
 }
 
 #endif /* GV_CELLS_H */

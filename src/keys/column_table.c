@@ -28,24 +28,22 @@ typedef struct Slot
 	uint32 id_plus_one;
 } Slot;
 
-static void
-rehash_slots(GvCells to, const char *old, uint32 count)
+static inline Slot *
+slot_at(GvCells cells, uint32 position)
 {
-	Slot *slots = (Slot *) to.data;
+	return (Slot *) gv_cell_at(cells, position, sizeof(Slot));
+}
 
-	for (uint32 i = 0; i < count; i++)
-	{
-		Slot slot = ((const Slot *) old)[i];
+static inline uint32
+hash_slot(const char *slot, Size width)
+{
+	return ((const Slot *) slot)->hash;
+}
 
-		if (slot.id_plus_one == 0)
-			continue;
-
-		uint32 position = gv_hash_reduce(slot.hash, to.capacity);
-
-		while (slots[position].id_plus_one != 0)
-			position = gv_cells_next(to, position);
-		slots[position] = slot;
-	}
+static void
+move_slots(GvCells cells, uint32 from, uint32 to, StringInfo set_aside)
+{
+	gv_cells_move(cells, from, to, set_aside, sizeof(Slot), hash_slot);
 }
 
 static void
@@ -64,7 +62,6 @@ probe(GvColumnTable *table, GvGroups *groups, GvRows rows, uint32 *ids, uint16 *
 	  bool inserting)
 {
 	GvCells cells = table->cells;
-	Slot *slots = (Slot *) cells.data;
 	const uint64 *hashes = table->hashes;
 	uint32 *positions = table->positions;
 	int count = 0;
@@ -76,18 +73,24 @@ probe(GvColumnTable *table, GvGroups *groups, GvRows rows, uint32 *ids, uint16 *
 		uint32 position = positions[row];
 
 		if (!inserting && i + GV_PREFETCH_ROWS < rows.count)
-			gv_cells_prefetch(&slots[positions[rows.index[i + GV_PREFETCH_ROWS]]]);
-		while ((slots[position].id_plus_one != 0) & (slots[position].hash != hash))
-			position = gv_cells_next(cells, position);
+			gv_cells_prefetch(slot_at(cells, positions[rows.index[i + GV_PREFETCH_ROWS]]));
 
-		uint32 id = slots[position].id_plus_one - 1;
+		Slot *slot = slot_at(cells, position);
+
+		while ((slot->id_plus_one != 0) & (slot->hash != hash))
+		{
+			position = gv_cells_next(cells, position);
+			slot = slot_at(cells, position);
+		}
+
+		uint32 id = slot->id_plus_one - 1;
 
 		buffer[count] = row;
 		count += id != GV_NO_GROUP;
 		if (inserting && id == GV_NO_GROUP)
 		{
 			id = gv_groups_found(groups, row);
-			slots[position] = (Slot){hash, id + 1};
+			*slot = (Slot){hash, id + 1};
 		}
 		positions[row] = position;
 		ids[row] = id;
@@ -184,7 +187,7 @@ bool
 gv_column_table_reserve(GvColumnTable *table, int more, GvBudget *budget)
 {
 	uint32 capacity = table->cells.capacity;
-	bool granted = gv_cells_reserve(&table->cells, more, budget, rehash_slots);
+	bool granted = gv_cells_reserve(&table->cells, more, budget, move_slots);
 
 	table->moved |= table->cells.capacity != capacity;
 	return granted;

@@ -47,6 +47,13 @@ gv_groups_reset(GvGroups *groups)
 		gv_values_reset(&groups->values[i]);
 }
 
+void
+gv_groups_fit_values(GvGroups *groups, const GvColumn *const *columns, GvRows rows)
+{
+	for (int i = 0; i < groups->spec.ncolumns; i++)
+		gv_values_fit_cells(&groups->values[i], columns[i], rows);
+}
+
 bool
 gv_groups_reserve(GvGroups *groups, const GvColumn *const *columns, GvRows missing)
 {

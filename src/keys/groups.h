@@ -82,6 +82,9 @@ gv_groups_find(GvGroups *groups, const GvColumn *const *columns, GvRows rows, ui
 	return groups->methods->find(groups, columns, rows, ids);
 }
 
+/* While there is no group, suits the values' layout to the rows that come first. */
+extern void gv_groups_fit_values(GvGroups *groups, const GvColumn *const *columns, GvRows rows);
+
 /* Grows the store for what find() just returned, if the budget allows. */
 extern bool gv_groups_reserve(GvGroups *groups, const GvColumn *const *columns, GvRows missing);
 

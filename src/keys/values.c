@@ -2,10 +2,10 @@
  * values.c
  *		One column's value for each group: what the group's first row had.
  *
- * A fixed-width value is its own cell.  Any other has a cell of one word, which
- * points into the arena or, for a varlena of up to eight bytes, is the varlena.
- * The two are told apart as a short header is from any other: an even address
- * in user space has neither the lowest bit set nor the highest.
+ * A fixed-width value is its own cell.  Any other has a cell of a few words, which
+ * points into the arena or, for a short varlena that fits, is the varlena.  The
+ * two are told apart as a short header is from any other: an even address in
+ * user space has neither the lowest bit set nor the highest.
  *
  * A column starts without null flags, and gets them with its first NULL.
  */
@@ -13,8 +13,10 @@
 
 #include "access/tupmacs.h"
 
-#include "base/compat.h"
 #include "keys/values.h"
+
+/* The widest cell for a varlena.  It is filled by whole words, from a padded value. */
+#define MAX_VARLENA_CELL GV_PADDING
 
 void
 gv_values_init(GvValues *values, GvColumnType type, GvArena *arena, int capacity)
@@ -36,6 +38,32 @@ gv_values_reset(GvValues *values)
 	values->nullable = false;
 	gv_array_reset(&values->cells);
 	gv_array_reset(&values->nulls);
+}
+
+void
+gv_values_fit_cells(GvValues *values, const GvColumn *column, GvRows rows)
+{
+	Size longest = sizeof(char *);
+	Size with_pointers = 0;
+
+	if (values->type.typlen != -1)
+		return;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Size size = gv_column_is_null(column, row)
+						? 0
+						: VARSIZE_ANY(DatumGetPointer(column->values[row]));
+
+		longest = Max(longest, TYPEALIGN(sizeof(char *), size));
+		with_pointers += sizeof(char *) + (size > sizeof(char *) ? size : 0);
+	}
+
+	Assert(values->cells.nsegments == 0);
+	values->cells.width = longest <= MAX_VARLENA_CELL && longest * rows.count <= with_pointers
+							  ? longest
+							  : sizeof(char *);
 }
 
 Size
@@ -60,7 +88,7 @@ gv_values_bytes_needed(const GvValues *values, uint32 ngroups, const GvColumn *c
 		const char *value = DatumGetPointer(column->values[row]);
 
 		if (typlen == -1 && gv_varlena_is_short(value))
-			bytes += VARSIZE_1B(value) + 2;
+			bytes += VARSIZE_1B(value) > values->cells.width ? VARSIZE_1B(value) + 2 : 0;
 		else
 			bytes += gv_arena_copy_size(column->values[row], typlen);
 	}
@@ -91,14 +119,18 @@ append_words(GvArray cells, uint32 ngroups, const Datum *from, const uint16 *row
 }
 
 static inline void
-store_varlena(char *cell, Datum value, GvArena *arena)
+store_varlena(char *cell, Size width, Datum value, GvArena *arena)
 {
 	const char *varlena = DatumGetPointer(value);
 
 	if (!gv_varlena_is_short(varlena))
 		*(Datum *) cell = gv_arena_copy(arena, value, -1);
-	else if (VARSIZE_1B(varlena) <= sizeof(char *))
-		memcpy(cell, varlena, sizeof(Datum));
+	else if (VARSIZE_1B(varlena) <= width)
+	{
+		for (Size offset = 0; offset < MAX_VARLENA_CELL && offset < width;
+			 offset += sizeof(uint64))
+			memcpy(cell + offset, varlena + offset, sizeof(uint64));
+	}
 	else
 	{
 		Size size = VARSIZE_1B(varlena);
@@ -124,7 +156,7 @@ append_references(GvValues *values, uint32 ngroups, const GvColumn *column, cons
 		if (gv_column_is_null(column, rows[i]))
 			*(Datum *) cell = 0;
 		else if (typlen == -1)
-			store_varlena(cell, value, cells.arena);
+			store_varlena(cell, cells.width, value, cells.arena);
 		else if (typlen > 0)
 			memcpy(cell, DatumGetPointer(value), typlen);
 		else

@@ -19,6 +19,9 @@ typedef struct GvValues
 extern void gv_values_init(GvValues *values, GvColumnType type, GvArena *arena, int capacity);
 extern void gv_values_reset(GvValues *values);
 
+/* Chooses the cells' width from a sample of rows, while there is no group yet. */
+extern void gv_values_fit_cells(GvValues *values, const GvColumn *column, GvRows rows);
+
 /* The most that appending these rows, or some of them, would take from the arena. */
 extern Size gv_values_bytes_needed(const GvValues *values, uint32 ngroups,
 								   const GvColumn *column, GvRows rows);

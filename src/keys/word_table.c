@@ -28,19 +28,25 @@ load_key(GvWordKeys keys, Size row, int nwords)
 }
 
 static pg_attribute_always_inline uint32
-home(GvCells cells, Words key, uint64 finisher, int nwords)
+hash_key(Words key, uint64 finisher, int nwords)
 {
 	uint64 hash = GV_HASH_SEED;
 
 	for (int w = 0; w < nwords; w++)
 		hash = gv_hash_add(hash, key.word[w]);
-	return gv_hash_reduce((hash * finisher) >> 32, cells.capacity);
+	return (hash * finisher) >> 32;
+}
+
+static pg_attribute_always_inline uint32
+home(GvCells cells, Words key, uint64 finisher, int nwords)
+{
+	return gv_hash_reduce(hash_key(key, finisher, nwords), cells.capacity);
 }
 
 static pg_attribute_always_inline char *
 cell_at(GvCells cells, uint32 position, int nwords)
 {
-	return cells.data + position * CELL_BYTES(nwords);
+	return gv_cell_at(cells, position, CELL_BYTES(nwords));
 }
 
 /* GV_NO_GROUP if the cell is free. */
@@ -158,42 +164,28 @@ insert(GvCells cells, GvWordKeys keys, GvRows rows, GvGroups *groups, uint32 *id
 	}
 }
 
-static pg_attribute_always_inline void
-rehash(GvCells to, const char *old, uint32 count, int nwords)
+static pg_attribute_always_inline uint32
+hash_cell(const char *cell, Size width)
 {
-	uint64 finisher = gv_hash_finisher();
+	Words key = {0};
 
-	for (uint32 i = 0; i < count; i++, old += CELL_BYTES(nwords))
-	{
-		if (cell_id(old, nwords) == GV_NO_GROUP)
-			continue;
-
-		Words key = {0};
-
-		for (int w = 0; w < nwords; w++)
-			key.word[w] = gv_load_word(old + w * 8);
-
-		uint32 position = home(to, key, finisher, nwords);
-
-		while (cell_id(cell_at(to, position, nwords), nwords) != GV_NO_GROUP)
-			position = gv_cells_next(to, position);
-		memcpy(cell_at(to, position, nwords), old, CELL_BYTES(nwords));
-	}
+	memcpy(key.word, cell, width - sizeof(uint32));
+	return hash_key(key, gv_hash_finisher(), (int) (width / sizeof(uint64)));
 }
 
 StaticAssertDecl(GV_PACKED_WORDS == 4, "each size class has its case below");
 
 static void
-rehash_cells(GvCells to, const char *old, uint32 count)
+move_cells(GvCells cells, uint32 from, uint32 to, StringInfo set_aside)
 {
-	if (to.width == CELL_BYTES(1))
-		rehash(to, old, count, 1);
-	else if (to.width == CELL_BYTES(2))
-		rehash(to, old, count, 2);
-	else if (to.width == CELL_BYTES(3))
-		rehash(to, old, count, 3);
+	if (cells.width == CELL_BYTES(1))
+		gv_cells_move(cells, from, to, set_aside, CELL_BYTES(1), hash_cell);
+	else if (cells.width == CELL_BYTES(2))
+		gv_cells_move(cells, from, to, set_aside, CELL_BYTES(2), hash_cell);
+	else if (cells.width == CELL_BYTES(3))
+		gv_cells_move(cells, from, to, set_aside, CELL_BYTES(3), hash_cell);
 	else
-		rehash(to, old, count, 4);
+		gv_cells_move(cells, from, to, set_aside, CELL_BYTES(4), hash_cell);
 }
 
 void
@@ -224,7 +216,7 @@ bool
 gv_word_table_reserve(GvWordTable *table, GvWordKeys keys, GvRows rows, GvBudget *budget)
 {
 	uint32 capacity = table->cells.capacity;
-	bool granted = gv_cells_reserve(&table->cells, rows.count, budget, rehash_cells);
+	bool granted = gv_cells_reserve(&table->cells, rows.count, budget, move_cells);
 
 	if (table->cells.capacity != capacity)
 		go_home(table->cells, keys, rows, table->nwords);

@@ -17,7 +17,7 @@
 #include "memory/arena.h"
 
 /* An extent adds this fraction to the arena, which bounds the unused tail. */
-#define GROWTH_DIVISOR 8
+#define GROWTH_DIVISOR 12
 #define MIN_EXTENT_BYTES 1024
 #define MAX_EXTENT_BYTES ((Size) 16 * 1024 * 1024)
 

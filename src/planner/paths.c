@@ -26,6 +26,13 @@
 /* With fewer groups than this, a plan that hashes needs only the swap. */
 #define FEW_GROUPS 1000
 
+/*
+ * The server expects a computed key to have as many values as its columns do, so
+ * a day's worth of timestamps counts as a group for each row.  People compute keys
+ * to get far fewer, and little is lost if they do not.
+ */
+#define MIN_ROWS_PER_BUCKET 10
+
 /* Each table takes lanes in the exchange's shared memory. */
 #define MAX_PARALLEL_TABLES 32
 
@@ -209,15 +216,34 @@ cheapest_partial(RelOptInfo *rel)
 	return rel->partial_pathlist != NIL ? linitial(rel->partial_pathlist) : NULL;
 }
 
+static bool
+has_computed_key(List *keys)
+{
+	ListCell *cell;
+
+	foreach(cell, keys)
+	{
+		Node *key = lfirst(cell);
+
+		if (!IsA(IsA(key, RelabelType) ? (Node *) ((RelabelType *) key)->arg : key, Var))
+			return true;
+	}
+	return false;
+}
+
 static void
 set_keys(Request *request, List *clauses, List *tlist, double input_rows)
 {
+	List *keys = get_sortgrouplist_exprs(clauses, tlist);
+
 	request->clauses = clauses;
 	request->strategy = AGG_HASHED;
 	request->work.nsets = 1;
 	request->work.nkeys = list_length(clauses);
-	request->work.ngroups = estimate_num_groups(
-		request->root, get_sortgrouplist_exprs(clauses, tlist), input_rows, NULL, NULL);
+	request->work.ngroups = estimate_num_groups(request->root, keys, input_rows, NULL, NULL);
+	if (has_computed_key(keys))
+		request->work.ngroups =
+			Min(request->work.ngroups, clamp_row_est(input_rows / MIN_ROWS_PER_BUCKET));
 }
 
 /* Takes the sets, with their estimates, from one of the server's own paths. */
