@@ -124,36 +124,27 @@ gv_compile_case(GvProgram *program, CaseExpr *source, bool decimal)
 static const GvColumn *
 eval_coalesce(GvExpr *expr, GvRows rows)
 {
+	List *args = ((GvCoalesce *) expr)->args;
 	GvColumn *result = gv_expr_clear_result(expr, rows);
 	uint16 buffer[GV_MAX_BATCH_ROWS];
 	GvRows rest = rows;
 	ListCell *cell;
 
-	foreach(cell, ((GvCoalesce *) expr)->args)
+	foreach(cell, args)
 	{
 		const GvColumn *arg = gv_expr_eval(lfirst(cell), rest);
-		int count = 0;
 
 		if (!arg->has_nulls && foreach_current_index(cell) == 0)
 			return arg;
 
 		/* Merge the NULLs too: the next argument will overwrite them. */
 		gv_column_merge(result, arg, rest);
-		for (int i = 0; i < rest.count; i++)
-		{
-			int row = rest.index[i];
-
-			buffer[count] = row;
-			count += result->nulls[row];
-			result->nulls[row] = false;
-		}
-		rest = (GvRows){buffer, count};
-		if (count == 0)
+		rest = gv_rows_where(rest, result->nulls, true, buffer);
+		if (rest.count == 0 || foreach_current_index(cell) == list_length(args) - 1)
 			break;
+		for (int i = 0; i < rest.count; i++)
+			result->nulls[rest.index[i]] = false;
 	}
-
-	for (int i = 0; i < rest.count; i++)
-		result->nulls[rest.index[i]] = true;
 	result->has_nulls = rest.count > 0;
 	return finish(expr, rows);
 }

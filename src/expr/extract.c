@@ -131,8 +131,11 @@ time_to_float(const void *state, Datum value, Datum unused, Datum *result)
 
 	/* These round at the same steps as the server's. */
 	if (field->unit == DTK_SECOND)
-		*result = Float8GetDatum(scaled / USECS_PER_SEC +
-								 scaled % USECS_PER_SEC / (float8) USECS_PER_SEC);
+	{
+		int64 whole = scaled / USECS_PER_SEC;
+
+		*result = Float8GetDatum(whole + scaled % USECS_PER_SEC / (float8) USECS_PER_SEC);
+	}
 	else if (field->unit == DTK_EPOCH)
 		*result = Float8GetDatum(scaled / (float8) USECS_PER_SEC);
 	else

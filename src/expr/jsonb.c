@@ -72,7 +72,9 @@ open_document(Datum document, GvSmallJsonb *small)
 		return &DatumGetJsonbP(document)->root;
 
 	/* Pieces of a constant size, which may run into the padding, are the quickest to copy. */
-	for (Size done = 0; done < VARSIZE_SHORT(pointer) - VARHDRSZ_SHORT; done += GV_PADDING)
+	memcpy(small->bytes, VARDATA_SHORT(pointer), GV_PADDING);
+	for (Size done = GV_PADDING; done < VARSIZE_SHORT(pointer) - VARHDRSZ_SHORT;
+		 done += GV_PADDING)
 		memcpy(small->bytes + done, VARDATA_SHORT(pointer) + done, GV_PADDING);
 	return (JsonbContainer *) small;
 }
