@@ -28,7 +28,8 @@ _GROUPED = (
     "SELECT {a}, {a} FROM {r}",
     "SELECT k, {a} + rank() OVER (ORDER BY k) FROM {r} GROUP BY k",
     "SELECT k, {a} FROM {r} GROUP BY k ORDER BY k",
-    "SELECT k, {a} FROM {r} GROUP BY k ORDER BY 2 DESC, 1 LIMIT {n}",
+    # The server itself loses rows if a LIMIT over a Gather grows between rescans.
+    "SELECT k, {a} FROM {r} GROUP BY k ORDER BY 2 DESC, 1 LIMIT 40",
     "SELECT k, {a} + (SELECT count(*) FROM few WHERE few.k = t.k) FROM {r} GROUP BY k",
 )
 _OTHERS = (
