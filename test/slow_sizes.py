@@ -31,7 +31,7 @@ class Sizes(ServerTest):
     def run_grouping(self, work_mem: str, query: str) -> tuple[tuple[int, ...], Node]:
         """Returns the query's one row, and the innermost node of ours."""
         connection = self.connect(self.host, f"SET work_mem = '{work_mem}'")
-        plan = connection.plan(f"CREATE TEMP TABLE result AS {query}", analyze=True)
+        plan = connection.plan(f"CREATE TEMP TABLE result (a, b, c) AS {query}", analyze=True)
         (row,) = connection.rows("TABLE result")
         return tuple(int(column or 0) for column in row), plans.our_nodes(plan)[-1]
 
