@@ -88,7 +88,8 @@ SET ROLE regress_reader;
 SELECT format('CALL compare(%L)', format($$SELECT rows_of(format('FETCH ALL FROM %%I', opened(%L))), current_user$$, query))
 FROM unnest(ARRAY[
 	'SELECT few, sum(private(1)), max(ARRAY[private(id)]) FROM sample GROUP BY few',
-	'SELECT few, count(*) FROM sample WHERE id > private(9) GROUP BY few'
+	'SELECT few, count(*) FROM sample WHERE id > private(9) GROUP BY few',
+	'SELECT few, count(*) FROM (TABLE sample UNION ALL TABLE sample) s WHERE id > private(9) GROUP BY few'
 ]) query \gexec
 RESET ROLE;
 

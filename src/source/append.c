@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "source/sources.h"
@@ -18,6 +19,7 @@ typedef struct AppendSource
 	AppendState *append;
 	const Bitmapset *attnos;
 	int capacity;
+	Oid user; /* whose privileges each child's expressions are compiled with */
 	MemoryContext child_context;
 	GvSource *child; /* NULL between children */
 	bool done;
@@ -45,10 +47,16 @@ open_next_child(AppendSource *self)
 	self->done = append->as_nplans == 0 || !append->choose_next_subplan(append);
 	if (!self->done)
 	{
+		Oid user;
+		int security;
+
 		append->as_begun = true;
+		GetUserIdAndSecContext(&user, &security);
+		SetUserIdAndSecContext(self->user, security | SECURITY_LOCAL_USERID_CHANGE);
 		MemoryContextSwitchTo(self->child_context);
 		self->child = gv_source_create(append->appendplans[append->as_whichplan], self->attnos,
 									   self->capacity);
+		SetUserIdAndSecContext(user, security);
 	}
 	MemoryContextSwitchTo(caller);
 	return !self->done;
@@ -111,6 +119,7 @@ gv_append_source(AppendState *append, const Bitmapset *attnos, int capacity)
 	self->append = append;
 	self->attnos = attnos;
 	self->capacity = capacity;
+	self->user = GetUserId();
 	self->child_context =
 		AllocSetContextCreate(CurrentMemoryContext, "GroupValues child", ALLOCSET_SMALL_SIZES);
 	return &self->source;
