@@ -81,6 +81,16 @@ CALL same('SELECT url, sum(id + (SELECT 1)) FROM parts WHERE many = (SELECT 77) 
 SET enable_partitionwise_aggregate = on;
 CALL same('SELECT many, count(DISTINCT word) FROM parts GROUP BY many');
 CALL same('SELECT url, avg(i8) FROM parts GROUP BY url');
+
+-- The server has gathered its own partial paths before ours compete with them.
+CREATE TABLE more_parts (many int, word text) PARTITION BY HASH (many);
+SELECT format('CREATE TABLE more_parts_%s PARTITION OF more_parts FOR VALUES WITH (MODULUS 3, REMAINDER %1$s)', i)
+FROM generate_series(0, 2) i \gexec
+INSERT INTO more_parts SELECT i % 4001, i FROM generate_series(1, 30000) i;
+ANALYZE more_parts;
+RESET groupvalues.debug_force;
+CALL same('SELECT many, count(word), rank() OVER (ORDER BY many) FROM more_parts GROUP BY many');
+SET groupvalues.debug_force = on;
 RESET enable_partitionwise_aggregate;
 
 -- Other parents.

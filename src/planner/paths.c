@@ -123,7 +123,10 @@ add_parallel_paths(const Request *request, Path *input)
 	/* Adding a path may free it, so the two lists share none. */
 	add_path(request->rel, (Path *) create_gather_path(request->root, request->rel, path,
 													   path->pathtarget, NULL, &rows));
-	add_partial_path(request->rel, make_path(request, input, true));
+
+	/* Any other partial paths are already under Gathers, and so must not be freed. */
+	if (request->rel->partial_pathlist == NIL)
+		add_partial_path(request->rel, make_path(request, input, true));
 }
 
 /* The path below one that only moves, sorts or projects rows; or NULL. */
