@@ -15,7 +15,7 @@
 #define SPARSE_CELLS_PER_KEY 8
 
 /* Past this load, runs of taken cells grow too long to probe. */
-#define MAX_LOAD 0.75
+#define MAX_LOAD 0.7
 
 /* A small table doubles.  A large one spends more time on growing, and less memory. */
 #define LARGE_GROWTH 1.5

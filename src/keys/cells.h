@@ -61,6 +61,19 @@ gv_cells_next(GvCells cells, uint32 position)
 	return position + 1 == cells.capacity ? 0 : position + 1;
 }
 
+/* Advances *position, which is that of "cell", and returns the next cell. */
+static pg_attribute_always_inline char *
+gv_cells_step(GvCells cells, char *cell, uint32 *position, Size width)
+{
+	if (likely((*position + 1) % GV_SEGMENT_CELLS != 0 && *position + 1 != cells.capacity))
+	{
+		(*position)++;
+		return cell + width;
+	}
+	*position = gv_cells_next(cells, *position);
+	return gv_cell_at(cells, *position, width);
+}
+
 static inline bool
 gv_cells_cached(GvCells cells)
 {
@@ -69,10 +82,14 @@ gv_cells_cached(GvCells cells)
 
 /* Asks for a cell, and for those after it that a probe is likely to reach. */
 static pg_attribute_always_inline void
-gv_cells_prefetch(const void *cell)
+gv_cells_prefetch(GvCells cells, uint32 position, Size width)
 {
+	const char *cell = gv_cell_at(cells, position, width);
+
 	__builtin_prefetch(cell);
-	__builtin_prefetch((const char *) cell + GV_CACHE_LINE_BYTES - 1);
+	__builtin_prefetch(cell + GV_CACHE_LINE_BYTES - 1);
+	if (width > GV_CACHE_LINE_BYTES / 4)
+		__builtin_prefetch(cell + (Size) 2 * GV_CACHE_LINE_BYTES - 1);
 }
 
 /*

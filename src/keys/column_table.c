@@ -73,15 +73,12 @@ probe(GvColumnTable *table, GvGroups *groups, GvRows rows, uint32 *ids, uint16 *
 		uint32 position = positions[row];
 
 		if (!inserting && i + GV_PREFETCH_ROWS < rows.count)
-			gv_cells_prefetch(slot_at(cells, positions[rows.index[i + GV_PREFETCH_ROWS]]));
+			gv_cells_prefetch(cells, positions[rows.index[i + GV_PREFETCH_ROWS]], sizeof(Slot));
 
 		Slot *slot = slot_at(cells, position);
 
 		while ((slot->id_plus_one != 0) & (slot->hash != hash))
-		{
-			position = gv_cells_next(cells, position);
-			slot = slot_at(cells, position);
-		}
+			slot = (Slot *) gv_cells_step(cells, (char *) slot, &position, sizeof(Slot));
 
 		uint32 id = slot->id_plus_one - 1;
 

@@ -66,14 +66,15 @@ cell_differs(const char *cell, Words key, int nwords)
 	return difference != 0;
 }
 
-/* The position of the key's cell, or of the free one where it belongs. */
-static pg_attribute_always_inline uint32
-probe(GvCells cells, Words key, uint32 position, int nwords)
+/* Goes on from *position to the key's cell, or to the free one where it belongs. */
+static pg_attribute_always_inline char *
+probe(GvCells cells, Words key, uint32 *position, int nwords)
 {
-	while (unlikely(cell_differs(cell_at(cells, position, nwords), key, nwords)) &&
-		   cell_id(cell_at(cells, position, nwords), nwords) != GV_NO_GROUP)
-		position = gv_cells_next(cells, position);
-	return position;
+	char *cell = cell_at(cells, *position, nwords);
+
+	while (unlikely(cell_differs(cell, key, nwords)) && cell_id(cell, nwords) != GV_NO_GROUP)
+		cell = gv_cells_step(cells, cell, position, CELL_BYTES(nwords));
+	return cell;
 }
 
 static pg_attribute_always_inline void
@@ -89,53 +90,65 @@ go_home(GvCells cells, GvWordKeys keys, GvRows rows, int nwords)
 	}
 }
 
-static pg_attribute_always_inline uint32
-find_row(GvCells cells, GvWordKeys keys, int row, Words key, uint32 position, uint32 *ids,
-		 int nwords)
+static pg_attribute_always_inline bool
+find_cached(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords)
 {
-	position = probe(cells, key, position, nwords);
+	uint64 finisher = gv_hash_finisher();
+	uint32 all_ids = 0;
 
-	uint32 id = cell_id(cell_at(cells, position, nwords), nwords);
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Words key = load_key(keys, row, nwords);
+		uint32 position = home(cells, key, finisher, nwords);
+		uint32 id = cell_id(probe(cells, key, &position, nwords), nwords);
 
-	keys.positions[row] = position;
-	ids[row] = id;
-	return id;
+		keys.positions[row] = position;
+		ids[row] = id;
+		all_ids |= id;
+	}
+	return all_ids == GV_NO_GROUP;
+}
+
+/* A row that repeats the last one's key starts where that one's probe ended. */
+static pg_attribute_always_inline bool
+find_prefetching(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords)
+{
+	uint32 all_ids = 0;
+	uint32 last_home = PG_UINT32_MAX;
+	uint32 position = 0;
+
+	go_home(cells, keys, rows, nwords);
+	for (int i = 0; i < Min(rows.count, GV_PREFETCH_ROWS); i++)
+		gv_cells_prefetch(cells, keys.positions[rows.index[i]], CELL_BYTES(nwords));
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Words key = load_key(keys, row, nwords);
+
+		if (likely(i + GV_PREFETCH_ROWS < rows.count))
+			gv_cells_prefetch(cells, keys.positions[rows.index[i + GV_PREFETCH_ROWS]],
+							  CELL_BYTES(nwords));
+		if (keys.positions[row] != last_home ||
+			cell_differs((const char *) load_key(keys, rows.index[i - 1], nwords).word, key,
+						 nwords))
+			position = last_home = keys.positions[row];
+
+		uint32 id = cell_id(probe(cells, key, &position, nwords), nwords);
+
+		keys.positions[row] = position;
+		ids[row] = id;
+		all_ids |= id;
+	}
+	return all_ids == GV_NO_GROUP;
 }
 
 static pg_attribute_always_inline bool
 find(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords)
 {
-	uint64 finisher = gv_hash_finisher();
-	uint32 all_ids = 0;
-
-	if (gv_cells_cached(cells))
-	{
-		for (int i = 0; i < rows.count; i++)
-		{
-			int row = rows.index[i];
-			Words key = load_key(keys, row, nwords);
-
-			all_ids |= find_row(cells, keys, row, key, home(cells, key, finisher, nwords), ids,
-								nwords);
-		}
-		return all_ids == GV_NO_GROUP;
-	}
-
-	go_home(cells, keys, rows, nwords);
-	for (int i = -GV_PREFETCH_ROWS; i < rows.count; i++)
-	{
-		if (likely(i + GV_PREFETCH_ROWS < rows.count))
-			gv_cells_prefetch(
-				cell_at(cells, keys.positions[rows.index[i + GV_PREFETCH_ROWS]], nwords));
-		if (unlikely(i < 0))
-			continue;
-
-		int row = rows.index[i];
-
-		all_ids |= find_row(cells, keys, row, load_key(keys, row, nwords), keys.positions[row],
-							ids, nwords);
-	}
-	return all_ids == GV_NO_GROUP;
+	return gv_cells_cached(cells) ? find_cached(cells, keys, rows, ids, nwords)
+								  : find_prefetching(cells, keys, rows, ids, nwords);
 }
 
 static pg_attribute_always_inline void
@@ -145,11 +158,12 @@ insert(GvCells cells, GvWordKeys keys, GvRows rows, GvGroups *groups, uint32 *id
 	{
 		int row = rows.index[i];
 		Words key = load_key(keys, row, nwords);
-		char *cell = cell_at(cells, keys.positions[row], nwords);
+		uint32 position = keys.positions[row];
+		char *cell = cell_at(cells, position, nwords);
 
 		/* The cell is still free, unless an earlier row of this batch has taken it. */
 		if (cell_id(cell, nwords) != GV_NO_GROUP)
-			cell = cell_at(cells, probe(cells, key, keys.positions[row], nwords), nwords);
+			cell = probe(cells, key, &position, nwords);
 
 		uint32 id = cell_id(cell, nwords);
 

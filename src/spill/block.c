@@ -304,6 +304,8 @@ gv_block_reader_next(GvBlockReader *reader, GvBlockStream *stream,
 		nrows += (int) header->nrows;
 		header->nrows = 0;
 	}
+	if (nrows == 0 && header->nrows > 0)
+		elog(ERROR, "spilled block has more rows than a batch");
 	*columns = (const GvColumn *const *) reader->columns;
 	return nrows;
 }
