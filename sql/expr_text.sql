@@ -39,6 +39,29 @@ CALL same($$
 		   max(left(upper(url || word), 7)), sum(length(url || 'x') * amount), sum(amount)
 	FROM sample WHERE lower(word || 'X') <> 'w7x' GROUP BY few $$);
 
+-- Large results that follow small ones cut their batch short.
+CREATE TABLE skewed AS
+SELECT id, few, maybe, amount, jsonb_build_object(
+	'b', repeat(word, CASE WHEN id BETWEEN 3001 AND 3300 THEN 100000 ELSE 1 END)) AS j
+FROM sample;
+CALL same($$
+	SELECT few, sum(amount) FILTER (WHERE maybe > 4), count(j ->> 'b'), count(j -> 'b') FILTER (WHERE id % 3 = 0),
+		   count(coalesce(j ->> 'b', '')), count(j::text), count(ARRAY[j ->> 'b', maybe::text]), sum(maybe * id)
+	FROM skewed GROUP BY few $$);
+CALL same($$
+	SELECT md5(b), total FROM generate_series(1, 2) n, LATERAL (
+		SELECT j ->> 'b' AS b, sum(maybe + n) AS total FROM skewed WHERE id % 5 = n GROUP BY 1, few) s $$);
+
+-- Fails if the query holds much more than a few values when it meets one.
+CREATE FUNCTION frugal(j jsonb, id int) RETURNS text STABLE LANGUAGE plpgsql AS $$
+BEGIN
+	IF id BETWEEN 3001 AND 3300 AND id % 50 = 0 THEN
+		ASSERT (SELECT sum(total_bytes) FROM pg_backend_memory_contexts) < 40e6;
+	END IF;
+	RETURN j ->> 'b';
+END $$;
+CALL same('SELECT few, count(frugal(j, id)) FROM skewed GROUP BY few');
+
 CREATE TABLE documents AS SELECT n::int AS id, j::jsonb FROM unnest(ARRAY[
 	NULL, 'null', '1', '"a"', '[]', '["a", {"a": 1}]', '{}', '{"a": null}', '{"a": true}', '{"a": false}',
 	'{"a": 1.50}', '{"a": ""}', '{"a": "é\n"}', '{"": 1, "b": 2}', '{"a": [1, {"b": 2}]}',

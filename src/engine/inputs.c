@@ -90,24 +90,38 @@ adjust_limit(GvInputs *inputs, int nrows)
 int
 gv_inputs_next(GvInputs *inputs)
 {
-	int nrows = gv_source_next(inputs->source, inputs->limit);
+	GvProgram *program = inputs->program;
+	int nrows = gv_program_resume(program);
 	ListCell *cell;
 
 	if (nrows == 0)
-		return 0;
+	{
+		nrows = gv_source_next(inputs->source, inputs->limit);
+		if (nrows == 0)
+			return 0;
+		gv_program_start_bounded(program, inputs->source->columns, nrows, inputs->limit.bytes);
+	}
 
-	gv_program_start_batch(inputs->program, inputs->source->columns);
 	foreach(cell, inputs->inputs)
 	{
 		GvInput *input = lfirst(cell);
 		GvRows rows = input->filter == GV_UNFILTERED ? gv_rows_first(nrows)
 													 : gv_input(inputs, input->filter)->passed;
-		const GvColumn *column = gv_expr_eval(input->compiled, rows);
+		const GvColumn *column = gv_expr_eval(input->compiled, gv_program_kept(program, rows));
 
 		inputs->columns[foreach_current_index(cell)] = column;
 		if (input->is_filter)
-			input->passed = gv_rows_true(rows, column, input->passed_buffer);
+			input->passed =
+				gv_rows_true(gv_program_kept(program, rows), column, input->passed_buffer);
 	}
+
+	foreach(cell, inputs->inputs)
+	{
+		GvInput *input = lfirst(cell);
+
+		input->passed = gv_program_kept(program, input->passed);
+	}
+	nrows = gv_program_kept(program, gv_rows_first(nrows)).count;
 	adjust_limit(inputs, nrows);
 	return nrows;
 }

@@ -199,7 +199,11 @@ eval_call(GvExpr *expr, GvRows all_rows)
 		GvRows rest = call->memo ? gv_memo_map(call, rows) : rows;
 
 		for (int i = 0; i < rest.count; i++)
+		{
 			gv_call_row(call, rest.index[i]);
+			if (gv_expr_cut(expr, rest.index[i]))
+				break;
+		}
 	}
 	else if (call->kernel->map != NULL)
 		call->kernel->map(call, rows);

@@ -116,7 +116,17 @@ gv_variance(Expr *expr)
 static const GvColumn *
 eval_var(GvExpr *expr, GvRows rows)
 {
-	return expr->program->inputs[((GvVarExpr *) expr)->input];
+	const GvColumn *input = expr->program->inputs[((GvVarExpr *) expr)->input];
+	int first = expr->program->first;
+
+	if (likely(first == 0))
+		return input;
+
+	GvColumn *result = gv_expr_clear_result(expr, rows);
+	GvColumn shifted = {input->values + first, input->nulls + first, input->has_nulls};
+
+	gv_column_merge(result, &shifted, rows);
+	return result;
 }
 
 static GvExpr *

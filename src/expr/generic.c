@@ -76,14 +76,15 @@ eval_generic(GvExpr *expr, GvRows rows)
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
+		int input_row = program->first + row;
 		ListCell *cell;
 
 		foreach(cell, generic->vars)
 		{
 			const GvColumn *input = program->inputs[lfirst_node(Var, cell)->varattno - 1];
 
-			slot->tts_values[foreach_current_index(cell)] = input->values[row];
-			slot->tts_isnull[foreach_current_index(cell)] = gv_column_is_null(input, row);
+			slot->tts_values[foreach_current_index(cell)] = input->values[input_row];
+			slot->tts_isnull[foreach_current_index(cell)] = gv_column_is_null(input, input_row);
 		}
 		if (operand != NULL)
 		{
@@ -97,6 +98,8 @@ eval_generic(GvExpr *expr, GvRows rows)
 
 		gv_expr_store(expr, row, value, isnull, program->arena);
 		gv_row_end(outer);
+		if (gv_expr_cut(expr, row))
+			break;
 	}
 	return result;
 }

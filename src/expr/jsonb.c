@@ -155,6 +155,8 @@ get_member(GvCall *call, GvRows rows)
 		gv_row_end(outer);
 		if (!done)
 			gv_call_row(call, rows.index[i]);
+		if (gv_expr_cut(&call->expr, rows.index[i]))
+			break;
 	}
 }
 

@@ -66,6 +66,8 @@ eval_sliced(GvExpr *expr, GvRows rows)
 		gv_arena_reset(&program->slice_arena);
 		program->generation++;
 		done += slice.count;
+		if (gv_program_cut(program, rows.index[done - 1]))
+			rows.count = done;
 	}
 	if (expr->type.decimal)
 		gv_decimal_settle(result, rows);

@@ -26,6 +26,12 @@ struct GvProgram
 	int capacity;
 	const GvColumn *const *inputs;
 
+	/* For a bounded batch: its row 0 is the inputs' row "first". */
+	int first;
+	int nkept;
+	int nrest; /* input rows from "first" on */
+	Size max_bytes;
+
 	uint64 scan;	   /* counts rescans, from 1 */
 	uint64 generation; /* changes whenever results are freed */
 
@@ -157,6 +163,29 @@ gv_row_end(MemoryContext outer)
 
 	if (temporary->mem_allocated > ALLOCSET_DEFAULT_INITSIZE || temporary->firstchild != NULL)
 		MemoryContextReset(temporary);
+}
+
+/*
+ * Ends the batch with this row if the results have outgrown it.  Only a root may
+ * ask.  The arena's current extent is left out, which makes the test cheap.
+ */
+static inline bool
+gv_program_cut(GvProgram *program, int row)
+{
+	if (likely(program->batch_arena.retired <= program->max_bytes))
+		return false;
+	program->nkept = row + 1;
+	return true;
+}
+
+/* The same for any node.  A bulky one outside a slice is a root. */
+static inline bool
+gv_expr_cut(const GvExpr *expr, int row)
+{
+	GvProgram *program = expr->program;
+
+	return expr->bulky && program->arena == &program->batch_arena &&
+		   gv_program_cut(program, row);
 }
 
 static inline void

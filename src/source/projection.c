@@ -50,18 +50,24 @@ static int
 projection_next(GvSource *source, GvBatchLimit limit)
 {
 	Projection *projection = (Projection *) source;
-	int nrows = gv_source_next(projection->input, limit);
+	GvProgram *program = projection->program;
+	GvRows rows = gv_rows_first(gv_program_resume(program));
 
-	if (nrows == 0)
-		return 0;
+	if (rows.count == 0)
+	{
+		rows = gv_rows_first(gv_source_next(projection->input, limit));
+		if (rows.count == 0)
+			return 0;
+		gv_program_start_bounded(program, projection->input->columns, rows.count, limit.bytes);
+	}
 
-	gv_program_start_batch(projection->program, projection->input->columns);
 	for (int i = 0; i < projection->nexprs; i++)
-		source->columns[projection->resnos[i] - 1] =
-			gv_expr_eval(projection->exprs[i], gv_rows_first(nrows));
-	source->batch_bytes =
-		projection->input->batch_bytes + gv_program_batch_bytes(projection->program);
-	return nrows;
+	{
+		source->columns[projection->resnos[i] - 1] = gv_expr_eval(projection->exprs[i], rows);
+		rows = gv_program_kept(program, rows);
+	}
+	source->batch_bytes = projection->input->batch_bytes + gv_program_batch_bytes(program);
+	return rows.count;
 }
 
 static void
