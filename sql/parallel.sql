@@ -123,6 +123,12 @@ CALL same(format('SELECT * FROM (VALUES (1), (2), (3)) v (i) LEFT JOIN %s s ON m
 CALL same(format('SELECT i, (SELECT count(*) FROM (%s LIMIT i) s) FROM (VALUES (1), (5000), (9)) v (i)', :'grouped'));
 RESET enable_material;
 
+-- The server's workers keep the first scan's LIMIT, so ours must not be under one that changes.
+SET parallel_leader_participation = off;
+SELECT format('CALL same(%L)', format('SELECT i, (SELECT count(*) FROM (%s LIMIT i) s) FROM (VALUES (2), (50)) v (i)', query))
+FROM unnest(ARRAY[:'grouped', :'grouped' || ' ORDER BY 2, 1', format('SELECT * FROM %s g', :'grouped')]) query \gexec
+RESET parallel_leader_participation;
+
 -- A parallel plan whose rows are fetched in parts runs without shared memory.
 CREATE FUNCTION lazily() RETURNS SETOF int8 LANGUAGE sql STABLE
 	AS 'SELECT count(DISTINCT word) FROM sample GROUP BY many';

@@ -102,6 +102,24 @@ make_path(const Request *request, Path *input, bool parallel)
 	return path;
 }
 
+static bool
+may_vary(const Node *expr)
+{
+	return expr != NULL && !IsA(expr, Const);
+}
+
+/* A rescanned Gather's workers keep the first scan's LIMIT, and lose rows if it has grown. */
+static bool
+under_varying_limit(const PlannerInfo *root)
+{
+	for (; root->parent_root != NULL; root = root->parent_root)
+	{
+		if (may_vary(root->parse->limitCount) || may_vary(root->parse->limitOffset))
+			return true;
+	}
+	return false;
+}
+
 /*
  * Each process finishes its own groups, so the path is partial.  From that the
  * planner can also sort in the workers, and merge only the first rows.
@@ -112,6 +130,7 @@ add_parallel_paths(const Request *request, Path *input)
 	const GvWork *work = &request->work;
 
 	if (!request->rel->consider_parallel || !work->aggregates.mergeable ||
+		under_varying_limit(request->root) ||
 		work->nsets * (1 + work->aggregates.ndistinct) > MAX_PARALLEL_TABLES)
 		return;
 
