@@ -21,6 +21,11 @@ CALL same('SELECT few, word FROM sample GROUP BY CUBE (few, word)');
 CALL same('SELECT a, b, count(*) FROM (SELECT few AS a, few AS b FROM sample) s GROUP BY GROUPING SETS (a, b)');
 CALL compare('SELECT count(*) FROM sample GROUP BY GROUPING SETS ((), ())');
 
+-- A coarser set is found through a finer one, until that has too many groups or spills.
+SELECT format('SET work_mem = %L', size),
+	   $$CALL same('SELECT word, few, id, count(*), sum(id) FROM sample GROUP BY ROLLUP (word, few, id)')$$
+FROM unnest(ARRAY['64kB', '512kB', '16MB']) size \gexec
+
 -- Plans that the server would sort, whose order something relies on.
 RESET enable_sort;
 CALL same('SELECT few, maybe, sum(id) FROM sample GROUP BY ROLLUP (few, maybe) ORDER BY few, maybe, 3', ordered => true);

@@ -18,6 +18,14 @@ CALL same('SELECT word, count(DISTINCT url) FROM visits GROUP BY word');
 CALL same($$SELECT date_trunc('day', at), count(*) FROM visits GROUP BY 1 ORDER BY 1$$, ordered => true,
 		  source => 'heap pages');
 CALL same('SELECT word, many, count(*) FROM visits GROUP BY ROLLUP (word, many)', source => 'heap pages');
+CALL same('SELECT word, count(DISTINCT url) FROM visits WHERE many + 0 = many AND id + 0 = id GROUP BY word',
+		  source => 'heap pages');
+
+-- A time bucket is hashed even if a group for each timestamp would spill.
+SET work_mem = '64kB';
+CALL same($$SELECT date_trunc('day', at + id * interval '1 s'), count(*) FROM visits GROUP BY 1 ORDER BY 1$$,
+		  ordered => true, store => 'single fixed');
+SET work_mem = '16MB';
 
 -- The server's plan is the better one.
 CALL declined('SELECT id, count(*) FROM visits GROUP BY id ORDER BY id LIMIT 5', ordered => true);

@@ -26,7 +26,7 @@
 
 /* What a row costs in scratch space, roughly: a column is held at two or three stages. */
 #define SCRATCH_PER_INPUT 32
-#define SCRATCH_PER_TABLE 128
+#define SCRATCH_PER_TABLE 160
 
 #define MIN_CAPACITY 16
 #define MAX_BATCH_BYTES ((Size) 1024 * 1024)
@@ -58,8 +58,11 @@ divide_budget(GvEngine *engine, MemoryContext context)
 	workspace->table_floor = limit / SCRATCH_DIVISOR / engine->ntables;
 	workspace->max_tapes = (int) (tapes / engine->ntables);
 
-	/* Tapes are opened just when memory has run out, so theirs is held back. */
-	gv_budget_init(&workspace->budget, NULL, context, limit - tapes * TAPE_BYTES);
+	/* Tapes, and the batch that is read back, come when memory has run out.  Hold theirs back.
+	 */
+	Size spilling = tapes * TAPE_BYTES + 2 * workspace->batch_bytes;
+
+	gv_budget_init(&workspace->budget, NULL, context, limit - spilling);
 }
 
 GvEngine *
@@ -100,7 +103,7 @@ gv_engine_create(const GvAggregation *aggregation)
 void
 gv_engine_destroy(GvEngine *engine)
 {
-	gv_drop_tables(engine, 0, engine->ntables, -1);
+	gv_drop_tables(engine, 0, engine->ntables, GV_NO_TABLE);
 	gv_spill_file_close(&engine->workspace.spill_file);
 	MemoryContextDelete(engine->workspace.budget.context);
 }
@@ -122,7 +125,7 @@ run_first_pass(GvEngine *engine)
 		gv_end_pass(engine, t);
 	for (int t = engine->nsets; t < engine->ntables; t++)
 		gv_drain_distinct(engine, t);
-	gv_drop_tables(engine, engine->nsets, engine->ntables, -1);
+	gv_drop_tables(engine, engine->nsets, engine->ntables, GV_NO_TABLE);
 
 	for (int t = 0; t < engine->nsets; t++)
 	{
@@ -161,8 +164,7 @@ next_after_all_input(GvEngine *engine)
 	return table;
 }
 
-/* Consumes as much of a new batch as may go before the table is handed out, and returns the
- * rest. */
+/* Consumes what of a new batch may go before the table is handed out; returns the rest. */
 static GvRows
 consume_streamed(GvEngine *engine, GvTable *table, int nrows)
 {
@@ -193,7 +195,7 @@ next_streamed(GvEngine *engine)
 		table->rows_seen < table->groups->ngroups * USEFUL_REDUCTION &&
 		table->budget.limit > PASS_THROUGH_BYTES)
 	{
-		gv_drop_tables(engine, 0, 1, -1);
+		gv_drop_tables(engine, 0, 1, GV_NO_TABLE);
 		gv_begin_pass(engine, 0, 0, 0)->budget.limit = PASS_THROUGH_BYTES;
 		engine->workspace.table_floor = 0;
 	}

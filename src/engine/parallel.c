@@ -55,8 +55,7 @@ begin_sending(GvEngine *engine, int t)
 	table->target = NULL;
 }
 
-/* Claims and aggregates a partition of one of the tables first .. last - 1.  Returns which, or
- * -1. */
+/* Aggregates a partition of one of the tables first .. last - 1, and returns which. */
 static int
 receive(GvEngine *engine, int first, int last)
 {
@@ -70,7 +69,7 @@ receive(GvEngine *engine, int first, int last)
 		int partition = claim % npartitions;
 
 		if (t >= last)
-			return -1;
+			return GV_NO_TABLE;
 
 		const GvTableSpec *spec = list_nth(engine->specs, t);
 		int lane = first_lane(engine, t);
@@ -103,7 +102,7 @@ send_input(GvEngine *engine)
 		begin_sending(engine, t);
 	gv_consume_input(engine);
 	gv_budget_note_peak(&engine->workspace.budget);
-	gv_drop_tables(engine, engine->nsets, engine->ntables, -1);
+	gv_drop_tables(engine, engine->nsets, engine->ntables, GV_NO_TABLE);
 }
 
 static void
@@ -111,9 +110,9 @@ send_groups(GvEngine *engine)
 {
 	int t;
 
-	while ((t = receive(engine, engine->nsets, engine->ntables)) >= 0)
+	while ((t = receive(engine, engine->nsets, engine->ntables)) != GV_NO_TABLE)
 		gv_drain_distinct(engine, t);
-	gv_drop_tables(engine, engine->nsets, engine->ntables, -1);
+	gv_drop_tables(engine, engine->nsets, engine->ntables, GV_NO_TABLE);
 
 	for (t = 0; t < engine->nsets; t++)
 	{
@@ -150,7 +149,7 @@ gv_parallel_receive(GvEngine *engine)
 {
 	int t = receive(engine, 0, engine->nsets);
 
-	if (t < 0)
+	if (t == GV_NO_TABLE)
 		return NULL;
 	gv_table_ensure_group(engine->tables[t]);
 	return engine->tables[t];

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "engine/passes.h"
+#include "engine/rollup.h"
 
 GvTable *
 gv_begin_pass(GvEngine *engine, int t, int level, double expected_rows)
@@ -88,7 +89,12 @@ gv_consume_input(GvEngine *engine)
 				rows = gv_input(&engine->inputs, spec->filter)->passed;
 			if (spec->set == NULL)
 				rows = gv_rows_not_null(rows, columns[spec->groups.nkeys - 1], buffer);
-			gv_table_consume(engine->tables[t], GV_FEED_INPUT, columns, rows);
+
+			if (spec->finer != GV_NO_TABLE)
+				gv_rollup_consume(engine->tables[t], engine->tables[spec->finer], columns,
+								  nrows);
+			else
+				gv_table_consume(engine->tables[t], GV_FEED_INPUT, columns, rows);
 		}
 	}
 }

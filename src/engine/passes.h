@@ -13,7 +13,7 @@ extern GvTable *gv_begin_pass(GvEngine *engine, int t, int level, double expecte
 /* Queues whatever table t has spilled. */
 extern void gv_end_pass(GvEngine *engine, int t);
 
-/* Frees the tables first .. last - 1, except "keep", which may be -1. */
+/* Frees the tables first .. last - 1, except "keep", which may be GV_NO_TABLE. */
 extern void gv_drop_tables(GvEngine *engine, int first, int last, int keep);
 
 /* The columns of the current batch that table t takes. */

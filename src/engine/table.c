@@ -91,6 +91,7 @@ gv_table_begin_pass(GvTable *table, int level, double expected_rows)
 	table->level = level;
 	table->expected_rows = expected_rows;
 	table->rows_seen = 0;
+	table->nfiner_ids = 0;
 	table->closed = false;
 	table->exchange = table->spill = NULL;
 }
@@ -255,7 +256,8 @@ update_states(GvTable *table, int feed, const GvColumn *const *columns, GvRows r
 }
 
 bool
-gv_table_consume(GvTable *table, int feed, const GvColumn *const *columns, GvRows rows)
+gv_table_consume_partly_known(GvTable *table, int feed, const GvColumn *const *columns,
+							  GvRows rows, GvRows unknown)
 {
 	uint16 buffer[GV_MAX_BATCH_ROWS];
 
@@ -263,7 +265,7 @@ gv_table_consume(GvTable *table, int feed, const GvColumn *const *columns, GvRow
 	if (rows.count == 0)
 		return true;
 
-	GvRows missing = gv_groups_find(table->groups, columns, rows, table->ids);
+	GvRows missing = gv_groups_find(table->groups, columns, unknown, table->ids);
 	bool may_found = feed < GV_FEED_DISTINCT;
 
 	if (missing.count > 0 && may_found && !table->closed)

@@ -42,6 +42,8 @@ typedef struct GvTable
 	GvSink *spill;	  /* where it goes otherwise */
 
 	uint32 *ids;
+	uint32 *by_finer_id; /* see rollup.c */
+	uint32 nfiner_ids;
 	GvBlockReader **readers; /* by feed; made at first use */
 	GvColumn *masked;		 /* by column of GV_FEED_INPUT; likewise */
 } GvTable;
@@ -57,11 +59,19 @@ extern void gv_table_begin_pass(GvTable *table, int level, double expected_rows)
 extern List *gv_table_end_pass(GvTable *table);
 
 /*
- * Aggregates the selected rows.  Those of groups that do not fit overflow,
- * except under GV_STREAM_WHEN_FULL: then nothing is done, and the result is false.
+ * Aggregates the selected rows, whose groups are already in "ids" unless they are
+ * "unknown".  Rows of groups that do not fit overflow, except under
+ * GV_STREAM_WHEN_FULL: then nothing is done, and the result is false.
  */
-extern bool gv_table_consume(GvTable *table, int feed, const GvColumn *const *columns,
-							 GvRows rows);
+extern bool gv_table_consume_partly_known(GvTable *table, int feed,
+										  const GvColumn *const *columns, GvRows rows,
+										  GvRows unknown);
+
+static inline bool
+gv_table_consume(GvTable *table, int feed, const GvColumn *const *columns, GvRows rows)
+{
+	return gv_table_consume_partly_known(table, feed, columns, rows, rows);
+}
 
 extern void gv_table_consume_stream(GvTable *table, int feed, GvBlockStream *stream);
 
@@ -71,8 +81,7 @@ extern void gv_table_ensure_group(GvTable *table);
 /* Sends every group and its states to the exchange. */
 extern void gv_table_send_states(GvTable *table);
 
-/* Fills the selected rows of "result" with a key or carried column of the groups first + row.
- */
+/* Reads a key or carried column of the groups first + row into "result". */
 extern void gv_table_read_column(GvTable *table, int column, uint32 first, GvRows rows,
 								 GvColumn *result);
 

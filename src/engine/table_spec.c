@@ -153,6 +153,7 @@ make_table(Planning *planning, List *columns, int nkeys, int nvalues, int nfeeds
 	table->groups.ncolumns = nvalues;
 	table->groups.types = table->feeds[GV_FEED_INPUT].layout.types;
 	table->filter = GV_UNFILTERED;
+	table->finer = GV_NO_TABLE;
 	return table;
 }
 
@@ -245,6 +246,34 @@ plan_distinct_table(Planning *planning, GvTableSpec *target, const Distinct *dis
 	return table;
 }
 
+static bool
+has_key(const GvGroupingSet *set, const GvGroupingSet *other, int other_k)
+{
+	for (int k = 0; k < set->nkeys; k++)
+	{
+		if (set->attnos[k] == other->attnos[other_k] &&
+			set->operators[k] == other->operators[other_k])
+			return true;
+	}
+	return false;
+}
+
+/* The latest such table, which in a rollup has the fewest groups. */
+static int
+find_finer(List *tables, const GvGroupingSet *set)
+{
+	for (int t = list_length(tables) - 1; set->nkeys > 0 && t >= 0; t--)
+	{
+		int k = 0;
+
+		while (k < set->nkeys && has_key(((GvTableSpec *) list_nth(tables, t))->set, set, k))
+			k++;
+		if (k == set->nkeys)
+			return t;
+	}
+	return GV_NO_TABLE;
+}
+
 List *
 gv_plan_tables(const GvAggregation *aggregation, GvInputs *inputs, MemoryContext key_temp)
 {
@@ -258,7 +287,12 @@ gv_plan_tables(const GvAggregation *aggregation, GvInputs *inputs, MemoryContext
 			add_distinct(&planning, transno);
 	}
 	foreach(cell, aggregation->sets)
-		tables = lappend(tables, plan_set_table(&planning, lfirst(cell)));
+	{
+		GvTableSpec *table = plan_set_table(&planning, lfirst(cell));
+
+		table->finer = find_finer(tables, table->set);
+		tables = lappend(tables, table);
+	}
 
 	for (int target = 0; target < list_length(aggregation->sets); target++)
 	{

@@ -21,6 +21,8 @@
 #define GV_FEED_STATES 1   /* groups that another process has begun */
 #define GV_FEED_DISTINCT 2 /* and on: one for each DISTINCT argument */
 
+#define GV_NO_TABLE (-1)
+
 /* Advances one transition state.  Column numbers are the feed's. */
 typedef struct GvUpdate
 {
@@ -47,6 +49,7 @@ typedef struct GvTableSpec
 	/* For a grouping set's table. */
 	const GvGroupingSet *set;
 	AttrNumber *attnos; /* of the keys and carried columns */
+	int finer;			/* an earlier table that has all these keys, or GV_NO_TABLE */
 
 	/* For a DISTINCT argument's table, which has no "set". */
 	int filter; /* an input number */

@@ -65,7 +65,11 @@ clustered_find(GvGroups *groups, const GvColumn *const *columns, GvRows rows, ui
 {
 	const bool *begins = ((Clustered *) groups)->begins;
 	uint32 last_group = groups->ngroups - 1;
-	int known = groups->ngroups > 0 && groups->spec.nkeys == 0 ? rows.count : 0;
+	int known = 0;
+
+	/* Nobody reads the ids of the only group that there can be. */
+	if (groups->ngroups > 0 && groups->spec.nkeys == 0)
+		return gv_rows_first(0);
 
 	while (groups->ngroups > 0 && known < rows.count && !begins[rows.index[known]])
 		known++;

@@ -75,7 +75,7 @@ extern const char *gv_groups_store_name(const GvGroupsSpec *spec);
 /* Drops every group.  The caller resets the arena. */
 extern void gv_groups_reset(GvGroups *groups);
 
-/* Sets ids[row] for every selected row, and returns the rows that got GV_NO_GROUP. */
+/* Returns the rows that have no group.  Sets ids[row] for all, unless there are no keys. */
 static inline GvRows
 gv_groups_find(GvGroups *groups, const GvColumn *const *columns, GvRows rows, uint32 *ids)
 {

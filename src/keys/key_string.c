@@ -52,6 +52,8 @@ trim_slowly(const char *data, uint32 length)
 static inline uint32
 trim(const char *data, uint32 length)
 {
+	if (length == 0 || data[length - 1] != ' ')
+		return length;
 	if (length > SHORT_BYTES)
 		return trim_slowly(data, length);
 

@@ -4,8 +4,7 @@
  *
  * These paths compete with the server's sorted and hashed ones, so each term is
  * the server's own term for a hash aggregate, scaled by the ratio measured
- * between the two.  The input's cost is left alone: whichever path wins, the
- * same scan would be read a page at a time.
+ * between the two.
  */
 #include "postgres.h"
 
@@ -17,6 +16,12 @@
 
 /* Hashing a key, or running a kernel, against the server's call of one operator. */
 #define KERNEL_RATIO 0.4
+
+/*
+ * What reading a page at a time saves of a scan's cost, at the least.  It counts
+ * only against plans that sort: under a hashing one the swap will save it too.
+ */
+#define PAGE_SOURCE_SAVING 0.25
 
 /* A DISTINCT argument takes a second, usually large, table. */
 #define DISTINCT_OPERATORS 4
@@ -51,6 +56,14 @@ spill_cost(const Path *input, const GvWork *work, double ngroups)
 			SPILL_PAGE_VISITS * seq_page_cost * width / BLCKSZ);
 }
 
+bool
+gv_is_sequential_scan(const Path *path)
+{
+	if (IsA(path, ProjectionPath))
+		path = ((const ProjectionPath *) path)->subpath;
+	return path->pathtype == T_SeqScan;
+}
+
 void
 gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work)
 {
@@ -67,6 +80,9 @@ gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *wor
 	path->startup_cost = input->total_cost + input->rows * operators * cpu_operator_cost +
 						 spill_cost(input, work, ngroups) + having.startup +
 						 path->pathtarget->cost.startup;
+
+	if (work->rivals_sort && gv_is_sequential_scan(input))
+		path->startup_cost -= input->total_cost * PAGE_SOURCE_SAVING;
 
 	/* Each process sends the groups that it has seen, unless their rows have gone ahead. */
 	if (path->parallel_aware)

@@ -17,7 +17,10 @@ typedef struct GvWork
 	int nkeys; /* in all sets together */
 	double ngroups;
 	List *having;
+	bool rivals_sort; /* the server has no path that hashes */
 } GvWork;
+
+extern bool gv_is_sequential_scan(const Path *path);
 
 /* Sets a path's rows and costs.  "input" is partial if the path is parallel-aware. */
 extern void gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work);

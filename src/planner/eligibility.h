@@ -12,6 +12,9 @@
 /* Below this, setting the node up costs more than it saves. */
 #define GV_MIN_INPUT_ROWS 1000
 
+/* A sequential scan this costly has some thousands of rows to filter, however few pass. */
+#define GV_MIN_SCAN_COST 100
+
 typedef struct GvAggregatesInfo
 {
 	GvRefusal refusal;

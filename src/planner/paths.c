@@ -205,8 +205,10 @@ add_paths(Request *request, Path *input, Path *partial_input)
 {
 	RelOptInfo *rel = request->rel;
 	GvWork *work = &request->work;
+	bool worthwhile = input->rows >= GV_MIN_INPUT_ROWS ||
+					  (gv_is_sequential_scan(input) && input->total_cost >= GV_MIN_SCAN_COST);
 
-	if (input->param_info != NULL || (input->rows < GV_MIN_INPUT_ROWS && !gv_debug_force))
+	if (input->param_info != NULL || !(worthwhile || gv_debug_force))
 		return;
 
 	work->aggregates =
@@ -227,6 +229,7 @@ add_paths(Request *request, Path *input, Path *partial_input)
 	if (server_hashes && work->ngroups < FEW_GROUPS)
 		return;
 
+	work->rivals_sort = !server_hashes;
 	add_path(rel, make_path(request, input, false));
 	if (partial_input != NULL)
 		add_parallel_paths(request, partial_input);

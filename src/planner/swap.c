@@ -22,9 +22,6 @@
 #include "planner/eligibility.h"
 #include "planner/swap.h"
 
-/* A sequential scan this costly has some thousands of rows to filter, however few pass. */
-#define MIN_SCAN_COST 100
-
 /* Beyond this, the top-N heap would be a burden on the budget. */
 #define MAX_TOP_N 10000
 
@@ -65,7 +62,7 @@ check_worthwhile(const Agg *agg, const GvAggregatesInfo *aggregates)
 	bool sequential = scans_heap(child, T_SeqScan);
 
 	if (child->plan_rows < GV_MIN_INPUT_ROWS &&
-		!(sequential && child->total_cost >= MIN_SCAN_COST))
+		!(sequential && child->total_cost >= GV_MIN_SCAN_COST))
 		return GV_REFUSED_FEW_ROWS;
 	if ((agg->aggstrategy == AGG_PLAIN || agg->aggstrategy == AGG_SORTED) &&
 		aggregates->nkernels == 0 && !sequential && !scans_heap(child, T_BitmapHeapScan))
@@ -129,7 +126,7 @@ check_agg(const Agg *agg, Above above)
 	/* The commonest case by far, settled before any catalog is read. */
 	if (!gv_debug_force && !gv_report_refusals &&
 		outerPlan(agg)->plan_rows < GV_MIN_INPUT_ROWS &&
-		outerPlan(agg)->total_cost < MIN_SCAN_COST)
+		outerPlan(agg)->total_cost < GV_MIN_SCAN_COST)
 		return GV_REFUSED_FEW_ROWS;
 
 	GvAggregatesInfo aggregates = gv_examine_aggregates(

@@ -42,7 +42,8 @@ typedef struct Pages
 	GvQual *recheck;
 	GvQual *qual;
 
-	GvTuples unread; /* of the current page */
+	GvTuples unread;	/* of the current page */
+	int64 displacement; /* its buffer number less its block number */
 	bool needs_recheck;
 	bool done;
 } Pages;
@@ -155,8 +156,10 @@ static void
 begin_page(Pages *pages, HeapScanDesc heap)
 {
 	Page page = BufferGetPage(heap->rs_cbuf);
-	bool consecutive = (uintptr_t) page == (uintptr_t) pages->unread.page + BLCKSZ;
+	int64 displacement = (int64) heap->rs_cbuf - heap->rs_cblock;
+	bool consecutive = displacement == pages->displacement;
 
+	pages->displacement = displacement;
 	pages->unread = (GvTuples){page, heap->rs_vistuples, (int) heap->rs_ntuples,
 							   consecutive ? page + BLCKSZ : page};
 	if (!consecutive)
