@@ -2,6 +2,7 @@
 """Living with other extensions.  A test is skipped where its extension is not installed."""
 import unittest
 
+import plans
 from servers import EVENTS, PARALLEL, ServerTest
 from wire import Connection
 
@@ -68,6 +69,12 @@ class LoadedFirst(ServerTest):
     def test_hll(self) -> None:
         connection = self.connect_with("hll")
         query = "SELECT id % 300, #hll_add_agg(hll_hash_text(visitor)) FROM events GROUP BY 1"
+        # Its functions are declared VOLATILE, which leaves it to the server until that is altered.
+        if connection.value("SELECT provolatile FROM pg_proc "
+                            "WHERE proname = 'hll_add_trans0'") == "v":
+            self.assertFalse(plans.our_nodes(connection.plan(query)))
+        for function in ("hll_add_trans0", "hll_union_internal", "hll_deserialize"):
+            connection.rows(f"ALTER FUNCTION {function} IMMUTABLE")
         for settings in ("SET enable_sort = off", "SET work_mem = '1MB'", PARALLEL):
             connection.rows(settings)
             self.assert_same(connection, query)
