@@ -15,12 +15,7 @@
 
 #include "accum/records.h"
 #include "accum/registry.h"
-
-/* Records beyond this size are unlikely to stay in the second-level cache. */
-#define PREFETCH_ABOVE_BYTES (512 * 1024)
-
-/* The usual size.  PG_CACHE_LINE_SIZE is a generous one, meant for padding. */
-#define CACHE_LINE_BYTES 64
+#include "base/prefetch.h"
 
 /* A segment of the bitmaps has this many times fewer elements than one of the records. */
 #define BITMAP_SEGMENT_DIVISOR 16
@@ -256,7 +251,7 @@ locate_and_prefetch(GvStates *states, const uint32 *ids, GvRows rows)
 		char *record = gv_array_at(&array, ids[row]);
 
 		records[row] = record;
-		for (Size offset = 0; offset < last_word; offset += CACHE_LINE_BYTES)
+		for (Size offset = 0; offset < last_word; offset += GV_CACHE_LINE_BYTES)
 			__builtin_prefetch(record + offset, 1);
 		__builtin_prefetch(record + last_word, 1);
 	}
@@ -277,7 +272,7 @@ gv_states_locate(GvStates *states, const uint32 *ids, GvRows rows)
 	}
 
 	states->common.only_record = NULL;
-	if ((Size) states->ngroups * states->records.width > PREFETCH_ABOVE_BYTES)
+	if ((Size) states->ngroups * states->records.width > GV_CACHED_BYTES)
 		locate_and_prefetch(states, ids, rows);
 	else if (states->records.nsegments > 1)
 		locate_rows(states, ids, rows, false, false);

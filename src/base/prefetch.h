@@ -15,6 +15,6 @@
  * How many rows ahead a loop prefetches.  Asking for a whole batch at once does
  * less good: some processors drop a prefetch when too many are under way.
  */
-#define GV_PREFETCH_ROWS 24
+#define GV_PREFETCH_ROWS 16
 
 #endif /* GV_PREFETCH_H */

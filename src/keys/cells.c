@@ -17,16 +17,13 @@
 /* Past this load, runs of taken cells grow too long to probe. */
 #define MAX_LOAD 0.7
 
-/* A small table doubles.  A large one spends more time on growing, and less memory. */
-#define LARGE_GROWTH 1.5
+/* A table doubles while it is small, or most keys are new.  Then memory counts for more. */
+#define LATE_GROWTH 1.5
 
 /* Growth by less than this would not repay moving every cell. */
 #define MIN_GROWTH 1.125
 
-/* Work between checks for interrupts: a few milliseconds' worth. */
-#define CELLS_PER_STEP ((uint32) 256 * 1024)
-
-/* Frees the cells from a position on, which must be the first of a segment or in the first. */
+/* Frees the cells from a position on. */
 static void
 clear(GvCells cells, uint32 position)
 {
@@ -102,10 +99,13 @@ grow(GvCells *cells, uint32 capacity, GvBudget *budget, GvMove move)
 	clear(*cells, unmoved);
 
 	initStringInfo(&set_aside);
-	for (; unmoved > 0; unmoved -= Min(unmoved, CELLS_PER_STEP))
+	while (unmoved > 0)
 	{
+		uint32 first = TYPEALIGN_DOWN(GV_MOVED_CELLS, unmoved - 1);
+
 		CHECK_FOR_INTERRUPTS();
-		move(*cells, unmoved - Min(unmoved, CELLS_PER_STEP), unmoved, &set_aside);
+		move(*cells, first, unmoved - first, &set_aside);
+		unmoved = first;
 	}
 	put_back(*cells, &set_aside);
 	pfree(set_aside.data);
@@ -143,7 +143,8 @@ gv_cells_reserve(GvCells *cells, uint32 more, GvBudget *budget, GvMove move)
 		return capacity >= needed;
 
 	/* Near the limit, leave the groups that will fill the table some memory too. */
-	Size wanted = (Size) (capacity * (capacity < small ? 2 : LARGE_GROWTH));
+	bool doubles = capacity < small || more > cells->sought / 2;
+	Size wanted = (Size) (capacity * (doubles ? 2 : LATE_GROWTH));
 	Size affordable = kept + gv_budget_room(budget) / 2 / cells->width;
 
 	grow(cells, Max(least, round_down(Min(wanted, affordable))), budget, move);

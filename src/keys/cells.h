@@ -20,6 +20,7 @@
 #include "memory/budget.h"
 
 #define GV_SEGMENT_CELLS 4096
+#define GV_MOVED_CELLS 128 /* at a time; it divides a segment */
 #define GV_MAX_CELL_BYTES 40
 
 typedef struct GvCells
@@ -27,12 +28,13 @@ typedef struct GvCells
 	char **segments;
 	uint32 capacity; /* less than one segment, or a whole number of them */
 	uint32 count;
-	uint32 width; /* of a cell, in bytes */
-	List *blocks; /* that hold the segments */
+	uint32 width;  /* of a cell, in bytes */
+	uint32 sought; /* how many keys the last lookup was for */
+	List *blocks;  /* that hold the segments */
 } GvCells;
 
 /* Calls gv_cells_move() for one kind of table. */
-typedef void (*GvMove)(GvCells cells, uint32 from, uint32 to, StringInfo set_aside);
+typedef void (*GvMove)(GvCells cells, uint32 first, uint32 count, StringInfo set_aside);
 
 /* The high half of the hash of a taken cell's key. */
 typedef uint32 (*GvCellHash)(const char *cell, Size width);
@@ -93,32 +95,41 @@ gv_cells_prefetch(GvCells cells, uint32 position, Size width)
 }
 
 /*
- * Moves the cells from .. to - 1 of a table that has just grown, all later ones
- * having moved.  The few that would land among those still to move are set aside,
- * each behind its new home.  "width" and "hash" must be literals.
+ * Moves up to GV_MOVED_CELLS adjacent cells of a table that has just grown, all
+ * later ones having moved.  The few that would land among those still to move are
+ * set aside, each behind its new home.  "width" and "hash" must be literals.
  */
 static pg_attribute_always_inline void
-gv_cells_move(GvCells cells, uint32 from, uint32 to, StringInfo set_aside, Size width,
+gv_cells_move(GvCells cells, uint32 first, uint32 count, StringInfo set_aside, Size width,
 			  GvCellHash hash)
 {
-	for (uint32 old = to; old-- > from;)
+	char *old = gv_cell_at(cells, first, width);
+	uint64 lifted[GV_MOVED_CELLS * GV_MAX_CELL_BYTES / sizeof(uint64)];
+	char *end = (char *) lifted;
+
+	/*
+	 * Which cells are taken cannot be predicted, so they are gathered without a
+	 * branch.  Processors prefetch poorly downwards, so both loops do it themselves.
+	 */
+	for (char *cell = old; cell < old + count * width; cell += width)
 	{
-		char *cell = gv_cell_at(cells, old, width);
-		char moving[GV_MAX_CELL_BYTES];
+		__builtin_prefetch(cell - GV_MOVED_CELLS * width, 1);
+		memcpy(end, cell, width);
+		end += *gv_cell_id_plus_one(cell, width) != 0 ? width : 0;
+	}
+	memset(old, 0, count * width);
 
-		if (*gv_cell_id_plus_one(cell, width) == 0)
-			continue;
-
-		uint32 home = gv_hash_reduce(hash(cell, width), cells.capacity);
+	for (char *moving = (char *) lifted; moving < end; moving += width)
+	{
+		uint32 home = gv_hash_reduce(hash(moving, width), cells.capacity);
 		uint32 position = home;
+		char *cell = gv_cell_at(cells, position, width);
 
-		memcpy(moving, cell, width);
-		*gv_cell_id_plus_one(cell, width) = 0;
-		while (position < cells.capacity &&
-			   *gv_cell_id_plus_one(cell = gv_cell_at(cells, position, width), width) != 0)
-			position++;
+		__builtin_prefetch(cell - (Size) 2 * GV_MOVED_CELLS * width, 1);
+		while (*gv_cell_id_plus_one(cell, width) != 0 && position >= home)
+			cell = gv_cells_step(cells, cell, &position, width);
 
-		if (likely(home >= old && position < cells.capacity))
+		if (likely(home >= first && position >= home))
 			memcpy(cell, moving, width);
 		else
 		{

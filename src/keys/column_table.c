@@ -41,9 +41,9 @@ hash_slot(const char *slot, Size width)
 }
 
 static void
-move_slots(GvCells cells, uint32 from, uint32 to, StringInfo set_aside)
+move_slots(GvCells cells, uint32 first, uint32 count, StringInfo set_aside)
 {
-	gv_cells_move(cells, from, to, set_aside, sizeof(Slot), hash_slot);
+	gv_cells_move(cells, first, count, set_aside, sizeof(Slot), hash_slot);
 }
 
 static void
@@ -172,6 +172,7 @@ gv_column_table_find(GvColumnTable *table, GvGroups *groups, const GvColumn *con
 		ids[row] = GV_NO_GROUP;
 	}
 
+	table->cells.sought = rows.count;
 	table->moved = table->cells.count == 0;
 	if (table->cells.count > 0)
 	{

@@ -190,16 +190,16 @@ hash_cell(const char *cell, Size width)
 StaticAssertDecl(GV_PACKED_WORDS == 4, "each size class has its case below");
 
 static void
-move_cells(GvCells cells, uint32 from, uint32 to, StringInfo set_aside)
+move_cells(GvCells cells, uint32 first, uint32 count, StringInfo set_aside)
 {
 	if (cells.width == CELL_BYTES(1))
-		gv_cells_move(cells, from, to, set_aside, CELL_BYTES(1), hash_cell);
+		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(1), hash_cell);
 	else if (cells.width == CELL_BYTES(2))
-		gv_cells_move(cells, from, to, set_aside, CELL_BYTES(2), hash_cell);
+		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(2), hash_cell);
 	else if (cells.width == CELL_BYTES(3))
-		gv_cells_move(cells, from, to, set_aside, CELL_BYTES(3), hash_cell);
+		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(3), hash_cell);
 	else
-		gv_cells_move(cells, from, to, set_aside, CELL_BYTES(4), hash_cell);
+		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(4), hash_cell);
 }
 
 void
@@ -209,8 +209,9 @@ gv_word_table_init(GvWordTable *table, int nwords)
 }
 
 bool
-gv_word_table_find(const GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids)
+gv_word_table_find(GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids)
 {
+	table->cells.sought = rows.count;
 	if (table->cells.capacity == 0)
 	{
 		for (int i = 0; i < rows.count; i++)

@@ -25,8 +25,7 @@ typedef struct GvWordTable
 extern void gv_word_table_init(GvWordTable *table, int nwords);
 
 /* Sets ids[row] for each row, to GV_NO_GROUP if its key is not there.  Is any so? */
-extern bool gv_word_table_find(const GvWordTable *table, GvWordKeys keys, GvRows rows,
-							   uint32 *ids);
+extern bool gv_word_table_find(GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids);
 
 /* These two take the rows that the last lookup did not find. */
 extern bool gv_word_table_reserve(GvWordTable *table, GvWordKeys keys, GvRows rows,
