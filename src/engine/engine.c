@@ -58,8 +58,7 @@ divide_budget(GvEngine *engine, MemoryContext context)
 	workspace->table_floor = limit / SCRATCH_DIVISOR / engine->ntables;
 	workspace->max_tapes = (int) (tapes / engine->ntables);
 
-	/* Tapes, and the batch that is read back, come when memory has run out.  Hold theirs back.
-	 */
+	/* Held back, since tapes and their reader come just when memory has run out. */
 	Size spilling = tapes * TAPE_BYTES + 2 * workspace->batch_bytes;
 
 	gv_budget_init(&workspace->budget, NULL, context, limit - spilling);

@@ -7,8 +7,7 @@
 
 #include "engine/table.h"
 
-/* Aggregates a batch of input that "finer" has just taken, and whose keys include the table's.
- */
+/* Aggregates a batch that "finer", which has all the table's keys, has just taken. */
 extern void gv_rollup_consume(GvTable *table, const GvTable *finer,
 							  const GvColumn *const *columns, int nrows);
 

@@ -9,8 +9,7 @@
 
 typedef struct GvHaving GvHaving;
 
-/* Returns NULL unless the quals begin with an aggregate compared to a constant or a parameter.
- */
+/* NULL unless the quals begin with an aggregate compared to a constant or a parameter. */
 extern GvHaving *gv_having_create(PlanState *node, List *quals, int capacity);
 
 /* Are all the quals that simple? */

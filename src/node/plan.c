@@ -17,7 +17,7 @@ gv_encode_options(const GvPlanOptions *options)
 	{
 		const GvSortKey *key = &options->sort_keys[k];
 
-		encoded = lappend(encoded, list_make4_oid(key->resno, key->operator, key->collation,
+		encoded = lappend(encoded, list_make4_oid(key->resno, key->ordering, key->collation,
 												  key->nulls_first));
 	}
 	return encoded;

@@ -20,7 +20,7 @@ extern const CustomScanMethods gv_scan_methods;
 typedef struct GvSortKey
 {
 	AttrNumber resno;
-	Oid operator;
+	Oid ordering;
 	Oid collation;
 	bool nulls_first;
 } GvSortKey;

@@ -89,7 +89,7 @@ gv_top_n_create(const Agg *agg, const GvPlanOptions *options, int capacity)
 		key->order.ssup_cxt = CurrentMemoryContext;
 		key->order.ssup_collation = wanted->collation;
 		key->order.ssup_nulls_first = wanted->nulls_first;
-		PrepareSortSupportFromOrderingOp(wanted->operator, & key->order);
+		PrepareSortSupportFromOrderingOp(wanted->ordering, &key->order);
 	}
 
 	top->bound = options->top_n;
@@ -227,8 +227,7 @@ gv_top_n_filter(GvTopN *top, GvTable *table, uint32 first, GvRows rows)
 	NullableDatum *entry = palloc(top->nkeys * sizeof(NullableDatum));
 	bool kept[GV_MAX_BATCH_ROWS];
 
-	/* Backwards, so that ever better groups (the latest days, say) do not each enter the heap.
-	 */
+	/* Backwards, so that ever better groups, such as days, do not each enter the heap. */
 	for (int i = rows.count - 1; i >= 0; i--)
 	{
 		int row = rows.index[i];

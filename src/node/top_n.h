@@ -15,8 +15,7 @@ extern GvTopN *gv_top_n_create(const Agg *agg, const GvPlanOptions *options, int
 
 extern int gv_top_n_bound(const GvTopN *top);
 
-/* Narrows the groups first + row to those still in the running.  Litters the current context.
- */
+/* Narrows the groups first + row to those still in the running.  Litters the context. */
 extern GvRows gv_top_n_filter(GvTopN *top, GvTable *table, uint32 first, GvRows rows);
 
 extern void gv_top_n_rescan(GvTopN *top);

@@ -112,11 +112,12 @@ tuple_at(const Cursors *cursors, int i)
 
 /* Also sweeps over the upcoming page.  The loop paces prefetches, which a burst would lose. */
 static void
-read_headers(Cursors *cursors, GvTuples tuples)
+read_headers(Cursors *cursors, const GvTuples *tuples)
 {
-	Page page = tuples.page;
-	const char *upcoming = tuples.upcoming;
-	int count = tuples.count;
+	Page page = tuples->page;
+	const OffsetNumber *lines = tuples->lines;
+	const char *upcoming = tuples->upcoming;
+	int count = tuples->count;
 	uint64 in_any = 0;
 	Size stride = BLCKSZ / count;
 	uint64 in_all = PG_UINT64_MAX;
@@ -124,7 +125,7 @@ read_headers(Cursors *cursors, GvTuples tuples)
 #pragma GCC unroll 4
 	for (int i = 0; i < count; i++)
 	{
-		uint32 start = ItemIdGetOffset(PageGetItemId(page, (Size) tuples.lines[i]));
+		uint32 start = ItemIdGetOffset(PageGetItemId(page, (Size) lines[i]));
 		uint64 flags = *(const uint64 *) (page + start + HEADER_END);
 
 		__builtin_prefetch(upcoming);
@@ -138,7 +139,7 @@ read_headers(Cursors *cursors, GvTuples tuples)
 		cursors->positions[i] = start + ((HeapTupleHeader) (page + start))->t_hoff;
 	}
 	cursors->page = page;
-	cursors->lines = tuples.lines;
+	cursors->lines = lines;
 	cursors->count = count;
 	cursors->ahead = 0;
 	cursors->alignment = MAXIMUM_ALIGNOF;
@@ -455,10 +456,10 @@ gv_deform(GvDeformer *deformer, GvTuples tuples, int first)
 {
 	Cursors cursors;
 
-	if (tuples.count == 0 || deformer->nattributes == 0)
+	if (tuples.count <= 0 || deformer->nattributes == 0)
 		return;
 
-	read_headers(&cursors, tuples);
+	read_headers(&cursors, &tuples);
 	for (int a = 0; a < deformer->nattributes; a++)
 	{
 		GvAttribute attribute = deformer->attributes[a];

@@ -62,8 +62,7 @@ can_lift_projection(PlanState *node)
 	}
 }
 
-/* Renumbers an expression's Vars as positions in *vars, a target list that grows to hold them.
- */
+/* Renumbers Vars as positions in *vars, a target list that grows to hold them. */
 static Node *
 number_vars(Node *node, void *vars)
 {
