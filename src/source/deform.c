@@ -469,7 +469,7 @@ gv_deform(GvDeformer *deformer, GvTuples tuples, int first)
 
 		if (attribute.typlen == -1 && !sparse)
 			attribute = narrow_varlena(&cursors, attribute);
-		if (attribute.typlen > 0 && !sparse)
+		if ((attribute.byval || attribute.typlen > 0) && !sparse)
 			step_fixed(&cursors, attribute, values, &deformer->arena);
 		else
 			step_irregular(&cursors, attribute, values, &deformer->arena, sparse);
