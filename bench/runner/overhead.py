@@ -1,5 +1,6 @@
 """What the extension costs the work that it cannot speed up."""
 
+import os
 import re
 import statistics
 from dataclasses import dataclass
@@ -41,12 +42,21 @@ CONNECT = Load("--connect --file=-", "SELECT 1;")
 
 
 def in_turn(load: Load, stock: Database, ours: Database, rounds: int, seconds: int) -> Row:
-    pairs = [(load.per_second(stock, seconds), load.per_second(ours, seconds))
-             for _ in range(rounds)]
+    pairs = []
+    for number in range(rounds):
+        # Each side goes first equally often.
+        order = (stock, ours) if number % 2 == 0 else (ours, stock)
+        first, second = (load.per_second(database, seconds) for database in order)
+        pairs.append((first, second) if order[0] is stock else (second, first))
     return {"stock_tps": statistics.median(a for a, _ in pairs),
             "tps": statistics.median(b for _, b in pairs),
             "share": statistics.median(b / a for a, b in pairs),
             "added_ms": statistics.median(1000 / b - 1000 / a for a, b in pairs)}
+
+
+def keep_to_one_core() -> None:
+    """For the servers and clients to come. Waking another core would swamp what is measured."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
 def start_table(report: Report, names: list[str]) -> None:
@@ -57,6 +67,7 @@ def start_table(report: Report, names: list[str]) -> None:
 
 
 def throughput(report: Report, rows: int, rounds: int, seconds: int) -> None:
+    keep_to_one_core()
     with private_server(SERVER) as server:
         report.describe(server)
         stock, ours = server.create("stock"), server.create("ours")
@@ -71,6 +82,7 @@ def throughput(report: Report, rows: int, rounds: int, seconds: int) -> None:
 
 
 def connections(report: Report, rounds: int, seconds: int) -> None:
+    keep_to_one_core()
     with private_server(SERVER) as server, \
             private_server({**SERVER, "shared_preload_libraries": "groupvalues"}) as preloaded:
         report.describe(server)
