@@ -15,7 +15,6 @@
 #include "access/tupdesc_details.h"
 #include "access/tupmacs.h"
 
-#include "base/prefetch.h"
 #include "source/deform.h"
 
 typedef struct GvAttribute

@@ -9,7 +9,11 @@
 #include "nodes/bitmapset.h"
 #include "storage/bufpage.h"
 
+#include "base/prefetch.h"
 #include "batch/batch.h"
+
+/* Decoding prefetches three lines a tuple, so it takes this many to cover a page. */
+#define GV_TUPLES_TO_SWEEP (BLCKSZ / (3 * GV_CACHE_LINE_BYTES))
 
 /* Some tuples of a pinned page. */
 typedef struct GvTuples

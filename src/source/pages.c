@@ -27,6 +27,9 @@
 /* Enough of a page for its header and the line pointers of usual tuples. */
 #define PAGE_HEAD_BYTES 320
 
+/* With fewer, fetching the whole of a page costs more than missing on each. */
+#define MIN_TUPLES_TO_PREFETCH 3
+
 /* The smallest unit of address translation. */
 #define MEMORY_PAGE_BYTES 4096
 
@@ -147,10 +150,20 @@ next_bitmap_page(Pages *pages)
 	return true;
 }
 
+/* This must be inlined: GCC drops a call to a function that only prefetches. */
+static pg_attribute_always_inline void
+prefetch_page(Page current, Size pages_ahead, Size bytes, Size stride)
+{
+	for (Size offset = 0; offset < bytes; offset += stride)
+		__builtin_prefetch(
+			(const char *) ((uintptr_t) current + pages_ahead * BLCKSZ + offset));
+}
+
 /*
  * Memory is the scan's bottleneck.  A table that was read or loaded in order lies
- * in consecutive buffers, so the next one is fetched while this one is decoded.
- * The one after has its addresses translated, and its head fetched for the server.
+ * in consecutive buffers, so the next one is fetched while this one is decoded,
+ * or beforehand if this one has too few tuples.  The one after has its addresses translated,
+ * and its head fetched for the server.
  */
 static void
 begin_page(Pages *pages, HeapScanDesc heap)
@@ -165,12 +178,10 @@ begin_page(Pages *pages, HeapScanDesc heap)
 	if (!consecutive)
 		return;
 
-	uintptr_t second = (uintptr_t) page + (Size) 2 * BLCKSZ;
-
-	for (Size offset = 0; offset < PAGE_HEAD_BYTES; offset += GV_CACHE_LINE_BYTES)
-		__builtin_prefetch((const char *) (second + offset));
-	for (Size offset = MEMORY_PAGE_BYTES; offset < BLCKSZ; offset += MEMORY_PAGE_BYTES)
-		__builtin_prefetch((const char *) (second + offset));
+	if (heap->rs_ntuples >= MIN_TUPLES_TO_PREFETCH && heap->rs_ntuples < GV_TUPLES_TO_SWEEP)
+		prefetch_page(page, 1, BLCKSZ, GV_CACHE_LINE_BYTES);
+	prefetch_page(page, 2, PAGE_HEAD_BYTES, GV_CACHE_LINE_BYTES);
+	prefetch_page(page, 2, BLCKSZ, MEMORY_PAGE_BYTES);
 }
 
 static bool
