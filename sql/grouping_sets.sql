@@ -31,6 +31,13 @@ RESET enable_sort;
 CALL same('SELECT few, maybe, sum(id) FROM sample GROUP BY ROLLUP (few, maybe) ORDER BY few, maybe, 3', ordered => true);
 CALL same('SELECT url, many, sum(id) FROM sample GROUP BY ROLLUP (url, many)');
 
+-- Two keys simplify to one column, which is NULL in different sets.
+SELECT format('CALL compare(%L)', format(
+	'SELECT %s few, nullif(few, NULL), GROUPING(few, nullif(few, NULL)) FROM %s GROUP BY %s', quantifier, input, sets))
+FROM unnest(ARRAY['ALL', 'DISTINCT']) quantifier,
+	 unnest(ARRAY['sample', '(SELECT few + 1 AS few FROM sample) s']) input,
+	 unnest(ARRAY['1, ROLLUP (1, 2)', 'GROUPING SETS ((1, 2), (2), (2))']) sets \gexec
+
 -- One of the keys can only be sorted.
 CALL compare('SELECT few, maybe::bit(4), count(*) FROM sample GROUP BY GROUPING SETS (few, maybe::bit(4))');
 

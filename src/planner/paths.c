@@ -200,6 +200,37 @@ drop_other_paths(RelOptInfo *rel, bool keep_hashing)
 	}
 }
 
+static bool
+is_same_column(Node *a, Node *b)
+{
+	if (IsA(a, Var) && IsA(b, Var))
+		return ((Var *) a)->varno == ((Var *) b)->varno &&
+			   ((Var *) a)->varattno == ((Var *) b)->varattno;
+	return IsA(a, PlaceHolderVar) && IsA(b, PlaceHolderVar) &&
+		   ((PlaceHolderVar *) a)->phid == ((PlaceHolderVar *) b)->phid;
+}
+
+/*
+ * Two keys may simplify to one column, which grouping sets then null differently.
+ * The server can tell them apart in an Agg's output, but not in a CustomScan's.
+ */
+static bool
+has_ambiguous_columns(const PathTarget *target)
+{
+	ListCell *a;
+	ListCell *b;
+
+	foreach(a, target->exprs)
+	{
+		for_each_from(b, target->exprs, foreach_current_index(a) + 1)
+		{
+			if (is_same_column(lfirst(a), lfirst(b)) && !equal(lfirst(a), lfirst(b)))
+				return true;
+		}
+	}
+	return false;
+}
+
 static void
 add_paths(Request *request, Path *input, Path *partial_input)
 {
@@ -208,7 +239,8 @@ add_paths(Request *request, Path *input, Path *partial_input)
 	bool worthwhile = input->rows >= GV_MIN_INPUT_ROWS ||
 					  (gv_is_sequential_scan(input) && input->total_cost >= GV_MIN_SCAN_COST);
 
-	if (input->param_info != NULL || !(worthwhile || gv_debug_force))
+	if (input->param_info != NULL || !(worthwhile || gv_debug_force) ||
+		has_ambiguous_columns(request->target))
 		return;
 
 	work->aggregates =

@@ -153,7 +153,8 @@ def _random_ordering(rng: Random, query: Query, aggregates: list[tuple[str, str]
     direction = rng.choice(("", " DESC", " DESC NULLS LAST", " NULLS FIRST"))
     sortable = [sql for sql, typename in aggregates if typename in ORDERED_TYPES]
     lead = rng.choice(sortable) + direction if sortable and rng.random() < 0.8 else "1" + direction
-    if rng.random() < 0.3:
+    # Without keys, the server's own plan for min and max fails under WITH TIES.
+    if query.keys and rng.random() < 0.3:
         return f" ORDER BY {lead} FETCH FIRST {count} ROWS WITH TIES"
     # Rows that sort alike must also print alike.
     if not query.order_free and (query.form != "plain" or not all(key.shown for key in query.keys)):
@@ -165,7 +166,8 @@ def _random_ordering(rng: Random, query: Query, aggregates: list[tuple[str, str]
 def random_query(rng: Random, tables: list[Table]) -> Query:
     source, used, columns = _random_source(rng, tables)
     expressions = Expressions(rng, columns)
-    order_free = rng.random() < 0.55
+    # A semijoin may be driven by an aggregation, whose order is open.
+    order_free = rng.random() < 0.55 or " IN " in source
     query = Query(used, source, order_free, expressions.raises)
     query.settings = _random_settings(rng, order_free, max(table.size for table in used))
 
