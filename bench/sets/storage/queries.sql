@@ -9,6 +9,8 @@ SELECT date_trunc('month', at) AS month, sum(amount) FROM sales GROUP BY month O
 SELECT plan, status, currency, count(*), sum(balance), avg(logins) FROM customers GROUP BY plan, status, currency;
 -- wide_filtered
 SELECT country, count(*), max(updated_at) FROM customers WHERE closed_at IS NULL AND newsletter AND score > 50 GROUP BY country;
+-- fifty_keys
+SELECT count(*) FROM (SELECT DISTINCT * FROM answers) AS different;
 
 -- ungrouped_count
 SELECT count(*) FROM requests;

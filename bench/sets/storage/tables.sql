@@ -57,4 +57,12 @@ SELECT CASE WHEN share < 1 THEN 1 WHEN share < 6 THEN 2 WHEN share < 36 THEN 3 E
 FROM generate_series(1::bigint, :rows) AS i, pg_temp.pick(i, 11, 100) AS share;
 CREATE INDEX ON requests (tenant, at);
 
-VACUUM (FREEZE, ANALYZE) sales, requests;
+-- Fifty columns, every other one text, whose rows come four times each.
+SELECT format('CREATE TABLE answers AS SELECT %s FROM generate_series(1::bigint, %s) AS i',
+              string_agg(format('pg_temp.pick(i %% %s, %s, 100)::%s AS q%2$s',
+                                greatest(:rows / 20, 1), q, (ARRAY['int', 'text'])[1 + q % 2]), ', '),
+              :rows / 5)
+FROM generate_series(1, 50) AS q
+\gexec
+
+VACUUM (FREEZE, ANALYZE) sales, requests, answers;
