@@ -62,6 +62,6 @@ SELECT many FROM estimates WHERE thousand + 0 <> -1 AND thousand + 1 <> -1 AND t
 -- many_rows.underestimated
 SELECT many FROM estimates WHERE thousand + 0 = thousand AND thousand + 1 > -1 AND thousand + 2 > -1 GROUP BY many HAVING count(*) = 0;
 -- few_rows
-SELECT many FROM estimates WHERE thousand + 0 = 0 GROUP BY many HAVING count(*) = 0;
+SELECT many FROM estimates WHERE (thousand + 999) / 1000 = 0 GROUP BY many HAVING count(*) = 0;
 -- few_rows.overestimated
-SELECT many FROM estimates WHERE least(thousand, 1) <> 1 GROUP BY many HAVING count(*) = 0;
+SELECT many FROM estimates WHERE (thousand + 999) / 1000 <> 1 GROUP BY many HAVING count(*) = 0;
