@@ -32,14 +32,13 @@ CALL same('SELECT few, maybe, sum(id) FROM sample GROUP BY ROLLUP (few, maybe) O
 CALL same('SELECT url, many, sum(id) FROM sample GROUP BY ROLLUP (url, many)');
 
 -- Two keys simplify to one column, which is NULL in different sets.
--- Before 18, the server's sorted DISTINCT takes them for one and loses rows.
-SET enable_sort = off;
+-- Before 18, the server's own DISTINCT takes them for one, and so has no fixed answer.
 SELECT format('CALL compare(%L)', format(
 	'SELECT %s few, nullif(few, NULL), GROUPING(few, nullif(few, NULL)) FROM %s GROUP BY %s', quantifier, input, sets))
 FROM unnest(ARRAY['ALL', 'DISTINCT']) quantifier,
 	 unnest(ARRAY['sample', '(SELECT few + 1 AS few FROM sample) s']) input,
-	 unnest(ARRAY['1, ROLLUP (1, 2)', 'GROUPING SETS ((1, 2), (2), (2))']) sets \gexec
-RESET enable_sort;
+	 unnest(ARRAY['1, ROLLUP (1, 2)', 'GROUPING SETS ((1, 2), (2), (2))']) sets
+WHERE quantifier = 'ALL' OR current_setting('server_version_num')::int >= 180000 \gexec
 
 -- One of the keys can only be sorted.
 CALL compare('SELECT few, maybe::bit(4), count(*) FROM sample GROUP BY GROUPING SETS (few, maybe::bit(4))');

@@ -7,13 +7,15 @@ import unittest
 from servers import ServerTest
 
 
+def pg_config(option: str) -> list[str]:
+    return subprocess.check_output([os.environ["PG_CONFIG"], option], text=True).split()
+
+
 def build_library() -> str:
     source = os.path.join(os.path.dirname(os.path.abspath(__file__)), "other_heap.c")
     library = os.path.join(os.environ["GV_TMP"], "other_heap.so")
-    headers = subprocess.check_output([os.environ["PG_CONFIG"], "--includedir-server"], text=True)
-    flags = subprocess.check_output([os.environ["PG_CONFIG"], "--cppflags"], text=True)
-    subprocess.check_call([os.environ.get("CC", "cc"), "-shared", "-fPIC", "-I", headers.strip(),
-                           *flags.split(), "-o", library, source])
+    subprocess.check_call([*pg_config("--cc"), "-shared", "-fPIC", *pg_config("--cppflags"),
+                           "-I", *pg_config("--includedir-server"), "-o", library, source])
     return library
 
 
