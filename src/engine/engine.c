@@ -102,6 +102,7 @@ gv_engine_create(const GvAggregation *aggregation)
 void
 gv_engine_destroy(GvEngine *engine)
 {
+	gv_engine_detach_exchange(engine);
 	gv_drop_tables(engine, 0, engine->ntables, GV_NO_TABLE);
 	gv_spill_file_close(&engine->workspace.spill_file);
 	MemoryContextDelete(engine->workspace.budget.context);
@@ -250,16 +251,28 @@ gv_engine_rescan(GvEngine *engine)
 	gv_spill_file_close(&engine->workspace.spill_file);
 	memset(engine->pending, 0, engine->ntables * sizeof(List *));
 	gv_inputs_rescan(&engine->inputs);
+	if (engine->exchange != NULL)
+		gv_exchange_rescan(engine->exchange);
 
 	engine->started = engine->input_ended = engine->spilled = false;
 	engine->next_set = 0;
 	engine->rest = gv_rows_first(0);
 }
 
-GvEngineStats
-gv_engine_stats(GvEngine *engine)
+int
+gv_engine_capacity(const GvEngine *engine)
 {
-	engine->stats.peak_memory = (int64) engine->workspace.budget.peak;
-	engine->stats.peak_disk = engine->workspace.spill_file.peak_bytes + engine->exchange_disk;
-	return engine->stats;
+	return engine->workspace.capacity;
+}
+
+GvBudget *
+gv_engine_budget(GvEngine *engine)
+{
+	return &engine->workspace.budget;
+}
+
+GvSource *
+gv_engine_source(const GvEngine *engine)
+{
+	return engine->inputs.source;
 }

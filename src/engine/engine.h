@@ -18,29 +18,13 @@ typedef struct GvEngineStats
 	int64 peak_disk;
 } GvEngineStats;
 
-typedef struct GvEngine
-{
-	GvWorkspace workspace;
-	GvInputs inputs;
-	List *specs; /* of GvTableSpec, the grouping sets' first */
-	int nsets;
-	int ntables;
-	GvTable **tables; /* by spec; NULL while not needed */
-	List **pending;	  /* by spec: spilled partitions that await their pass */
-	const GvColumn **feed_columns;
+typedef struct GvEngine GvEngine;
 
-	GvExchange *exchange; /* NULL unless other processes take part */
-	int64 exchange_disk;
-
-	bool started;
-	bool input_ended;
-	bool spilled;
-	int next_set; /* the next whose first pass is to be handed out */
-	GvRows rest;  /* when streaming, the part of the batch that is still to be consumed */
-	GvEngineStats stats;
-} GvEngine;
-
-/* Lives in a memory context of its own, under the current one.  Reads nothing yet. */
+/*
+ * Call while the executor starts: this reads the catalogs and checks privileges,
+ * and nothing else here does.  It reads no row yet.  The engine lives in a memory
+ * context of its own, under the current one.
+ */
 extern GvEngine *gv_engine_create(const GvAggregation *aggregation);
 extern void gv_engine_destroy(GvEngine *engine);
 
@@ -53,9 +37,30 @@ extern bool gv_engine_rewind(GvEngine *engine);
 /* Forgets everything, for new input.  The caller rescans the child. */
 extern void gv_engine_rescan(GvEngine *engine);
 
-extern GvEngineStats gv_engine_stats(GvEngine *engine);
+/* The most rows in a batch. */
+extern int gv_engine_capacity(const GvEngine *engine);
+
+/* What is allocated under this budget's context counts as the node's memory. */
+extern GvBudget *gv_engine_budget(GvEngine *engine);
+
+extern GvSource *gv_engine_source(const GvEngine *engine);
 
 /* The shape of the exchange that this engine needs, if several processes run it. */
 extern GvExchangeShape gv_engine_exchange_shape(const GvEngine *engine, int nparticipants);
+
+/* While attached, the engine shares its work with the other processes that are. */
+extern void gv_engine_attach_exchange(GvEngine *engine, GvExchangeShared *shared);
+extern void gv_engine_detach_exchange(GvEngine *engine);
+
+/* For EXPLAIN. */
+extern GvEngineStats gv_engine_stats(const GvEngine *engine);
+
+/* The name of each grouping set's key store. */
+extern List *gv_engine_store_names(const GvEngine *engine);
+
+/* The keys, Aggrefs and sub-expressions that have no kernel.  Some may be repeated. */
+extern List *gv_engine_generic_keys(const GvEngine *engine);
+extern List *gv_engine_generic_aggregates(const GvEngine *engine);
+extern List *gv_engine_generic_exprs(const GvEngine *engine);
 
 #endif /* GV_ENGINE_H */

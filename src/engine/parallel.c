@@ -46,6 +46,23 @@ gv_engine_exchange_shape(const GvEngine *engine, int nparticipants)
 	};
 }
 
+void
+gv_engine_attach_exchange(GvEngine *engine, GvExchangeShared *shared)
+{
+	GvWorkspace *workspace = &engine->workspace;
+
+	engine->exchange = gv_exchange_open(shared, workspace->aggregation->child->state,
+										workspace->budget.context);
+}
+
+void
+gv_engine_detach_exchange(GvEngine *engine)
+{
+	if (engine->exchange != NULL)
+		gv_exchange_close(engine->exchange);
+	engine->exchange = NULL;
+}
+
 static void
 begin_sending(GvEngine *engine, int t)
 {

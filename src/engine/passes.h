@@ -7,6 +7,29 @@
 
 #include "engine/engine.h"
 
+/* Private to this folder. */
+struct GvEngine
+{
+	GvWorkspace workspace;
+	GvInputs inputs;
+	List *specs; /* of GvTableSpec, the grouping sets' first */
+	int nsets;
+	int ntables;
+	GvTable **tables; /* by spec; NULL while not needed */
+	List **pending;	  /* by spec: spilled partitions that await their pass */
+	const GvColumn **feed_columns;
+
+	GvExchange *exchange; /* NULL unless other processes take part */
+	int64 exchange_disk;
+
+	bool started;
+	bool input_ended;
+	bool spilled;
+	int next_set; /* the next whose first pass is to be handed out */
+	GvRows rest;  /* when streaming, the part of the batch that is still to be consumed */
+	GvEngineStats stats;
+};
+
 /* Makes table t exist, empty and ready for a pass. */
 extern GvTable *gv_begin_pass(GvEngine *engine, int t, int level, double expected_rows);
 

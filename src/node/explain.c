@@ -6,12 +6,11 @@
  */
 #include "postgres.h"
 
-#include "executor/nodeAgg.h"
 #include "nodes/makefuncs.h"
 #include "parser/parsetree.h"
 #include "utils/ruleutils.h"
 
-#include "node/node.h"
+#include "node/explain.h"
 
 typedef struct Explaining
 {
@@ -115,9 +114,8 @@ show_stores(Explaining *explaining, GvEngine *engine)
 	List *names = NIL;
 	ListCell *cell;
 
-	for (int t = 0; t < engine->nsets; t++)
-		names = add_new_string(
-			names, gv_groups_store_name(&((GvTableSpec *) list_nth(engine->specs, t))->groups));
+	foreach(cell, gv_engine_store_names(engine))
+		names = add_new_string(names, lfirst(cell));
 
 	initStringInfo(&text);
 	foreach(cell, names)
@@ -131,40 +129,26 @@ generic_keys(Explaining *explaining, GvEngine *engine)
 	List *names = NIL;
 	ListCell *cell;
 
-	foreach(cell, engine->specs)
+	foreach(cell, gv_engine_generic_keys(engine))
 	{
-		const GvTableSpec *spec = lfirst(cell);
+		Expr *expr = lfirst(cell);
 
-		for (int k = 0; k < spec->groups.nkeys; k++)
-		{
-			if (spec->groups.keys[k].kind != &gv_key_generic)
-				continue;
-
-			Expr *expr = gv_input(&engine->inputs, spec->inputs[k])->expr;
-
-			names = add_new_string(
-				names, IsA(expr, Var)
-						   ? deparse_key(explaining, ((Var *) expr)->varattno)
-						   : deparse(explaining, &explaining->node->agg->plan, expr));
-		}
+		names = add_new_string(
+			names, IsA(expr, Var) ? deparse_key(explaining, ((Var *) expr)->varattno)
+								  : deparse(explaining, &explaining->node->agg->plan, expr));
 	}
 	return names;
 }
 
 static List *
-generic_aggregates(Explaining *explaining)
+generic_aggregates(Explaining *explaining, GvEngine *engine)
 {
-	AggState *aggstate = explaining->node->aggregation.aggstate;
 	List *names = NIL;
+	ListCell *cell;
 
-	for (int aggno = 0; aggno < aggstate->numaggs; aggno++)
-	{
-		Aggref *aggref = aggstate->peragg[aggno].aggref;
-
-		if (aggref != NULL && !gv_accumulator_traits(aggref).kernel)
-			names = add_new_string(
-				names, deparse(explaining, &explaining->node->agg->plan, (Expr *) aggref));
-	}
+	foreach(cell, gv_engine_generic_aggregates(engine))
+		names = add_new_string(names,
+							   deparse(explaining, &explaining->node->agg->plan, lfirst(cell)));
 	return names;
 }
 
@@ -175,7 +159,7 @@ generic_expressions(Explaining *explaining, GvEngine *engine, GvSourceInfo *sour
 	ListCell *cell;
 
 	gv_source_info_add_generic(source, (Plan *) explaining->node->agg,
-							   gv_program_generic_exprs(engine->inputs.program));
+							   gv_engine_generic_exprs(engine));
 	foreach(cell, source->generic)
 	{
 		const GvGenericExpr *generic = lfirst(cell);
@@ -246,7 +230,7 @@ void
 gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 {
 	GvNode *node = (GvNode *) state;
-	GvEngine *engine = gv_node_engine(node);
+	GvEngine *engine = node->engine;
 	Explaining explaining = {node, lcons(state->ss.ps.plan, list_copy(ancestors)), es};
 	GvSourceInfo source = {0};
 
@@ -258,7 +242,7 @@ gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 	show_filter(&explaining);
 	show_stores(&explaining, engine);
 
-	engine->inputs.source->methods->describe(engine->inputs.source, &source);
+	gv_engine_source(engine)->methods->describe(gv_engine_source(engine), &source);
 	ExplainPropertyText("Source",
 						!source.reads_pages	  ? "child plan"
 						: source.reads_tuples ? "mixed"
@@ -270,10 +254,10 @@ gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 	if (es->verbose)
 	{
 		show_list("Generic Keys", generic_keys(&explaining, engine), es);
-		show_list("Generic Aggregates", generic_aggregates(&explaining), es);
+		show_list("Generic Aggregates", generic_aggregates(&explaining, engine), es);
 		show_list("Generic Expressions", generic_expressions(&explaining, engine, &source), es);
 	}
-	if (es->analyze && engine->stats.batches > 0)
+	if (es->analyze && gv_engine_stats(engine).batches > 0)
 		show_stats(gv_engine_stats(engine), -1, es);
 	if (es->analyze)
 		show_worker_stats(node, es);

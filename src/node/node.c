@@ -15,7 +15,8 @@
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 
-#include "node/node.h"
+#include "node/explain.h"
+#include "node/parallel.h"
 
 /* Would JIT compile only expressions that the kernels replace? */
 static bool
@@ -103,7 +104,6 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 
 	node->agg = plan->custom_plans != NIL ? linitial_node(Agg, plan->custom_plans)
 										  : castNode(Agg, outerPlan(plan));
-	node->user = GetUserId();
 	node->options = gv_decode_options(plan->custom_private);
 
 	aggregation->aggstate = embed_aggstate(node->agg, estate, eflags);
@@ -122,35 +122,14 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 			aggregation->carried = bms_del_member(aggregation->carried, set->attnos[k]);
 	}
 
+	node->engine = gv_engine_create(aggregation);
+	node->output = gv_output_create(&state->ss.ps, node->agg, &node->options,
+									aggregation->aggstate, node->engine);
+
 	/* The server's walkers must find the child, and the SubPlans of the output. */
 	outerPlanState(state) = aggregation->child;
 	state->ss.ps.subPlan = aggregation->aggstate->ss.ps.subPlan;
 	expose_subplan_arguments(node);
-}
-
-/*
- * Compiling an expression checks privileges, and the server's own checks were of
- * the user who started the query.  A cursor may be fetched from by another.
- */
-GvEngine *
-gv_node_engine(GvNode *node)
-{
-	if (node->engine == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(node->custom.ss.ps.state->es_query_cxt);
-		Oid user;
-		int security;
-
-		GetUserIdAndSecContext(&user, &security);
-		SetUserIdAndSecContext(node->user, security | SECURITY_LOCAL_USERID_CHANGE);
-		node->engine = gv_engine_create(&node->aggregation);
-		MemoryContextSwitchTo(node->engine->workspace.budget.context);
-		node->output = gv_output_create(&node->custom.ss.ps, node->agg, &node->options,
-										&node->engine->workspace);
-		SetUserIdAndSecContext(user, security);
-		MemoryContextSwitchTo(caller);
-	}
-	return node->engine;
 }
 
 /* The node's own target list only repeats the Agg's, so the Agg's slot is returned as it is. */
@@ -158,7 +137,6 @@ static TupleTableSlot *
 next_tuple(CustomScanState *state)
 {
 	GvNode *node = (GvNode *) state;
-	GvEngine *engine = gv_node_engine(node);
 
 	while (!node->done)
 	{
@@ -167,7 +145,7 @@ next_tuple(CustomScanState *state)
 		if (slot != NULL)
 			return slot;
 
-		GvTable *table = gv_engine_next(engine);
+		GvTable *table = gv_engine_next(node->engine);
 
 		gv_output_set_table(node->output, table);
 		gv_node_share_stats(node);
@@ -183,20 +161,15 @@ rescan_node(CustomScanState *state)
 	PlanState *child = outerPlanState(state);
 
 	node->done = false;
-	if (node->engine != NULL)
-	{
-		gv_output_rescan(node->output);
+	gv_output_rescan(node->output);
 
-		/* Only for a hashed Agg does the planner list the parameters that aggregates use. */
-		if (node->agg->aggstrategy == AGG_HASHED && child->chgParam == NULL &&
-			!bms_overlap(state->ss.ps.chgParam, node->agg->aggParams) &&
-			gv_engine_rewind(node->engine))
-			return;
+	/* Only for a hashed Agg does the planner list the parameters that aggregates use. */
+	if (node->agg->aggstrategy == AGG_HASHED && child->chgParam == NULL &&
+		!bms_overlap(state->ss.ps.chgParam, node->agg->aggParams) &&
+		gv_engine_rewind(node->engine))
+		return;
 
-		gv_engine_rescan(node->engine);
-		if (node->engine->exchange != NULL)
-			gv_exchange_rescan(node->engine->exchange);
-	}
+	gv_engine_rescan(node->engine);
 	if (child->chgParam == NULL)
 		ExecReScan(child);
 }
@@ -206,13 +179,8 @@ end_node(CustomScanState *state)
 {
 	GvNode *node = (GvNode *) state;
 
-	if (node->engine != NULL)
-	{
-		ExecClearTuple(node->aggregation.aggstate->ss.ss_ScanTupleSlot);
-		if (node->engine->exchange != NULL)
-			gv_exchange_close(node->engine->exchange);
-		gv_engine_destroy(node->engine);
-	}
+	ExecClearTuple(node->aggregation.aggstate->ss.ss_ScanTupleSlot);
+	gv_engine_destroy(node->engine);
 	ExecEndAgg(node->aggregation.aggstate);
 }
 

@@ -5,8 +5,6 @@
 #ifndef GV_NODE_H
 #define GV_NODE_H
 
-#include "access/parallel.h"
-
 #include "base/compat.h"
 #include "engine/engine.h"
 #include "node/output.h"
@@ -19,9 +17,6 @@ typedef struct GvNode
 	const Agg *agg;
 	GvPlanOptions options;
 	GvAggregation aggregation;
-	Oid user; /* who started the query */
-
-	/* Made at first use: many nodes are set up and never run. */
 	GvEngine *engine;
 	GvOutput *output;
 	bool done;
@@ -31,17 +26,5 @@ typedef struct GvNode
 	GvEngineStats *worker_stats;
 	int nworkers;
 } GvNode;
-
-extern GvEngine *gv_node_engine(GvNode *node);
-
-extern void gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es);
-
-extern Size gv_node_estimate_shared(CustomScanState *state, ParallelContext *context);
-extern void gv_node_init_shared(CustomScanState *state, ParallelContext *context, void *shared);
-extern void gv_node_reinit_shared(CustomScanState *state, ParallelContext *context,
-								  void *shared);
-extern void gv_node_attach_shared(CustomScanState *state, shm_toc *toc, void *shared);
-extern void gv_node_detach_shared(CustomScanState *state);
-extern void gv_node_share_stats(GvNode *node);
 
 #endif /* GV_NODE_H */

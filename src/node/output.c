@@ -46,14 +46,15 @@ struct GvOutput
 
 GvOutput *
 gv_output_create(PlanState *node, const Agg *agg, const GvPlanOptions *options,
-				 const GvWorkspace *workspace)
+				 AggState *aggstate, GvEngine *engine)
 {
+	MemoryContext caller = MemoryContextSwitchTo(gv_engine_budget(engine)->context);
 	GvOutput *output = palloc0(sizeof(GvOutput));
 
 	output->node = node;
-	output->aggstate = workspace->aggregation->aggstate;
+	output->aggstate = aggstate;
 	output->attnos = gv_output_attnos(agg);
-	output->capacity = workspace->capacity;
+	output->capacity = gv_engine_capacity(engine);
 	output->context = CurrentMemoryContext;
 	output->columns = palloc(bms_num_members(output->attnos) * sizeof(Column));
 	for (int c = 0; c < bms_num_members(output->attnos); c++)
@@ -65,6 +66,7 @@ gv_output_create(PlanState *node, const Agg *agg, const GvPlanOptions *options,
 	if (agg->plan.qual == NIL ||
 		(output->having != NULL && gv_having_is_complete(output->having)))
 		output->top_n = gv_top_n_create(agg, options, output->capacity);
+	MemoryContextSwitchTo(caller);
 	return output;
 }
 

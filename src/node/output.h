@@ -5,14 +5,14 @@
 #ifndef GV_OUTPUT_H
 #define GV_OUTPUT_H
 
-#include "engine/table.h"
+#include "engine/engine.h"
 #include "node/plan.h"
 
 typedef struct GvOutput GvOutput;
 
 /* "node" is where rejected groups are counted. */
 extern GvOutput *gv_output_create(PlanState *node, const Agg *agg, const GvPlanOptions *options,
-								  const GvWorkspace *workspace);
+								  AggState *aggstate, GvEngine *engine);
 
 /* Starts on a table, or on none. */
 extern void gv_output_set_table(GvOutput *output, GvTable *table);

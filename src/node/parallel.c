@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "node/node.h"
+#include "node/parallel.h"
 
 struct GvNodeShared
 {
@@ -30,7 +30,7 @@ shared_exchange(GvNodeShared *shared)
 static GvExchangeShape
 exchange_shape(GvNode *node, int nworkers)
 {
-	return gv_engine_exchange_shape(gv_node_engine(node), nworkers + 1);
+	return gv_engine_exchange_shape(node->engine, nworkers + 1);
 }
 
 Size
@@ -67,11 +67,9 @@ void
 gv_node_attach_shared(CustomScanState *state, shm_toc *toc, void *coordinate)
 {
 	GvNode *node = (GvNode *) state;
-	GvEngine *engine = gv_node_engine(node);
 
 	node->shared = coordinate;
-	engine->exchange = gv_exchange_open(shared_exchange(node->shared), state->ss.ps.state,
-										engine->workspace.budget.context);
+	gv_engine_attach_exchange(node->engine, shared_exchange(node->shared));
 }
 
 void
@@ -98,7 +96,6 @@ gv_node_detach_shared(CustomScanState *state)
 	node->worker_stats = MemoryContextAlloc(state->ss.ps.state->es_query_cxt, size);
 	memcpy(node->worker_stats, node->shared->stats, size);
 
-	gv_exchange_close(node->engine->exchange);
-	node->engine->exchange = NULL;
+	gv_engine_detach_exchange(node->engine);
 	node->shared = NULL;
 }

@@ -1,0 +1,74 @@
+/*
+ * describe.c
+ *		What the engine tells EXPLAIN.
+ */
+#include "postgres.h"
+
+#include "executor/nodeAgg.h"
+
+#include "engine/passes.h"
+
+GvEngineStats
+gv_engine_stats(const GvEngine *engine)
+{
+	GvEngineStats stats = engine->stats;
+
+	stats.peak_memory = (int64) engine->workspace.budget.peak;
+	stats.peak_disk = engine->workspace.spill_file.peak_bytes + engine->exchange_disk;
+	return stats;
+}
+
+List *
+gv_engine_store_names(const GvEngine *engine)
+{
+	List *names = NIL;
+
+	for (int t = 0; t < engine->nsets; t++)
+	{
+		const GvTableSpec *spec = list_nth(engine->specs, t);
+
+		names = lappend(names, pstrdup(gv_groups_store_name(&spec->groups)));
+	}
+	return names;
+}
+
+List *
+gv_engine_generic_keys(const GvEngine *engine)
+{
+	List *exprs = NIL;
+	ListCell *cell;
+
+	foreach(cell, engine->specs)
+	{
+		const GvTableSpec *spec = lfirst(cell);
+
+		for (int k = 0; k < spec->groups.nkeys; k++)
+		{
+			if (spec->groups.keys[k].kind == &gv_key_generic)
+				exprs = lappend(exprs, gv_input(&engine->inputs, spec->inputs[k])->expr);
+		}
+	}
+	return exprs;
+}
+
+List *
+gv_engine_generic_aggregates(const GvEngine *engine)
+{
+	const AggState *aggstate = engine->workspace.aggregation->aggstate;
+	List *aggrefs = NIL;
+
+	for (int aggno = 0; aggno < aggstate->numaggs; aggno++)
+	{
+		Aggref *aggref = aggstate->peragg[aggno].aggref;
+
+		if (aggref != NULL && !gv_accumulator_traits(aggref).kernel)
+			aggrefs = lappend(aggrefs, aggref);
+	}
+	return aggrefs;
+}
+
+List *
+gv_engine_generic_exprs(const GvEngine *engine)
+{
+	return gv_program_generic_exprs(engine->inputs.program);
+}
