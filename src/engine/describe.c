@@ -70,5 +70,5 @@ gv_engine_generic_aggregates(const GvEngine *engine)
 List *
 gv_engine_generic_exprs(const GvEngine *engine)
 {
-	return gv_program_generic_exprs(engine->inputs.program);
+	return gv_outputs_generic_exprs(engine->inputs.outputs);
 }

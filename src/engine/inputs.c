@@ -61,18 +61,16 @@ gv_inputs_prepare(GvInputs *inputs, PlanState *child, int capacity, Size batch_b
 	inputs->capacity = capacity;
 	inputs->limit = (GvBatchLimit){Min(FIRST_BATCH_ROWS, capacity), batch_bytes};
 	inputs->columns = palloc(list_length(inputs->inputs) * sizeof(GvColumn *));
-	inputs->program = gv_program_create(child, capacity);
+	inputs->outputs = gv_outputs_create(child, capacity);
 
 	foreach(cell, inputs->inputs)
 	{
 		GvInput *input = lfirst(cell);
 
 		attnos = gv_add_var_attnos(attnos, (Node *) input->expr);
-		input->compiled = input->type.decimal
-							  ? gv_expr_compile_decimal(inputs->program, input->expr)
-							  : gv_expr_compile(inputs->program, input->expr);
+		gv_outputs_add(inputs->outputs, input->expr, input->type.decimal, input->filter);
 		if (input->is_filter)
-			input->passed_buffer = palloc(capacity * sizeof(uint16));
+			gv_outputs_mark_filter(inputs->outputs, foreach_current_index(cell));
 	}
 	inputs->source = gv_source_create(child, attnos, capacity);
 }
@@ -80,7 +78,7 @@ gv_inputs_prepare(GvInputs *inputs, PlanState *child, int capacity, Size batch_b
 static void
 adjust_limit(GvInputs *inputs, int nrows)
 {
-	Size bytes = inputs->source->batch_bytes + gv_program_batch_bytes(inputs->program);
+	Size bytes = inputs->source->batch_bytes + gv_outputs_bytes(inputs->outputs);
 	Size fitting = inputs->limit.bytes * nrows / Max(bytes, 1);
 	Size most = Min(inputs->capacity, inputs->limit.rows * BATCH_GROWTH);
 
@@ -90,38 +88,27 @@ adjust_limit(GvInputs *inputs, int nrows)
 int
 gv_inputs_next(GvInputs *inputs)
 {
-	GvProgram *program = inputs->program;
-	int nrows = gv_program_resume(program);
+	GvOutputs *outputs = inputs->outputs;
+	int nrows;
 	ListCell *cell;
 
-	if (nrows == 0)
+	while ((nrows = gv_outputs_next(outputs)) == 0)
 	{
 		nrows = gv_source_next(inputs->source, inputs->limit);
 		if (nrows == 0)
 			return 0;
-		gv_program_start_bounded(program, inputs->source->columns, nrows, inputs->limit.bytes);
+		gv_outputs_start(outputs, inputs->source->columns, nrows, inputs->limit.bytes);
 	}
 
 	foreach(cell, inputs->inputs)
 	{
 		GvInput *input = lfirst(cell);
-		GvRows rows = input->filter == GV_UNFILTERED ? gv_rows_first(nrows)
-													 : gv_input(inputs, input->filter)->passed;
-		const GvColumn *column = gv_expr_eval(input->compiled, gv_program_kept(program, rows));
+		int number = foreach_current_index(cell);
 
-		inputs->columns[foreach_current_index(cell)] = column;
+		inputs->columns[number] = gv_outputs_column(outputs, number);
 		if (input->is_filter)
-			input->passed =
-				gv_rows_true(gv_program_kept(program, rows), column, input->passed_buffer);
+			input->passed = gv_outputs_passed(outputs, number);
 	}
-
-	foreach(cell, inputs->inputs)
-	{
-		GvInput *input = lfirst(cell);
-
-		input->passed = gv_program_kept(program, input->passed);
-	}
-	nrows = gv_program_kept(program, gv_rows_first(nrows)).count;
 	adjust_limit(inputs, nrows);
 	return nrows;
 }
@@ -129,6 +116,6 @@ gv_inputs_next(GvInputs *inputs)
 void
 gv_inputs_rescan(GvInputs *inputs)
 {
-	gv_program_rescan(inputs->program);
+	gv_outputs_rescan(inputs->outputs);
 	inputs->source->methods->rescan(inputs->source);
 }

@@ -5,20 +5,16 @@
 #ifndef GV_INPUTS_H
 #define GV_INPUTS_H
 
-#include "expr/expr.h"
+#include "expr/outputs.h"
 #include "source/source.h"
-
-#define GV_UNFILTERED (-1)
 
 typedef struct GvInput
 {
 	Expr *expr;
 	int filter; /* the input that must be true for this one to be evaluated */
 	GvColumnType type;
-	GvExpr *compiled;
 	bool is_filter;
 	GvRows passed; /* if it is a filter: the rows where it is true */
-	uint16 *passed_buffer;
 } GvInput;
 
 typedef struct GvInputs
@@ -26,7 +22,7 @@ typedef struct GvInputs
 	List *inputs;			  /* of GvInput */
 	const GvColumn **columns; /* the current batch, by input number */
 	GvSource *source;
-	GvProgram *program;
+	GvOutputs *outputs;
 	int capacity;
 	GvBatchLimit limit;
 } GvInputs;

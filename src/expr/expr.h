@@ -46,23 +46,8 @@ extern GvProgram *gv_program_create(PlanState *parent, int capacity);
  */
 extern void gv_program_start_batch(GvProgram *program, const GvColumn *const *inputs);
 
-/*
- * As above for "nrows" rows whose results should take about "bytes".  Nothing
- * tells their size beforehand, so any evaluation may cut the batch short.  Every
- * selection must pass through gv_program_kept(), both before and after.
- */
-extern void gv_program_start_bounded(GvProgram *program, const GvColumn *const *inputs,
-									 int nrows, Size bytes);
-extern GvRows gv_program_kept(const GvProgram *program, GvRows rows);
-
-/* Begins a batch of rows that were cut off, numbered from 0, and returns how many. */
-extern int gv_program_resume(GvProgram *program);
-
 /* Forgets the values of Params and stable expressions, for a rescan. */
 extern void gv_program_rescan(GvProgram *program);
-
-/* Bytes of by-reference results made since the batch began. */
-extern Size gv_program_batch_bytes(const GvProgram *program);
 
 /* The sub-expressions compiled so far that have no kernel, for EXPLAIN. */
 extern List *gv_program_generic_exprs(const GvProgram *program);

@@ -8,9 +8,6 @@
 
 #include "expr/tree.h"
 
-/* Sources size their batches by the last, so a cut is only for a sudden change. */
-#define OVERSHOOT 4
-
 struct GvQual
 {
 	GvProgram *program;
@@ -37,9 +34,15 @@ gv_program_create(PlanState *parent, int capacity)
 	return program;
 }
 
-static void
-free_results(GvProgram *program)
+/* Begins on "nrows" rows of the inputs, from "first" on; see outputs.c. */
+void
+gv_program_start_piece(GvProgram *program, const GvColumn *const *inputs, int first, int nrows,
+					   Size max_bytes)
 {
+	program->inputs = inputs;
+	program->first = first;
+	program->nkept = nrows;
+	program->max_bytes = max_bytes;
 	program->generation++;
 	gv_arena_reset(&program->batch_arena);
 }
@@ -47,57 +50,15 @@ free_results(GvProgram *program)
 void
 gv_program_start_batch(GvProgram *program, const GvColumn *const *inputs)
 {
-	program->inputs = inputs;
-	program->first = program->nkept = program->nrest = 0;
-	program->max_bytes = SIZE_MAX;
-	free_results(program);
-}
-
-void
-gv_program_start_bounded(GvProgram *program, const GvColumn *const *inputs, int nrows,
-						 Size bytes)
-{
-	gv_program_start_batch(program, inputs);
-	program->nkept = program->nrest = nrows;
-	program->max_bytes = bytes * OVERSHOOT;
-}
-
-GvRows
-gv_program_kept(const GvProgram *program, GvRows rows)
-{
-	while (rows.count > 0 && rows.index[rows.count - 1] >= program->nkept)
-		rows.count--;
-	return rows;
-}
-
-int
-gv_program_resume(GvProgram *program)
-{
-	if (program->nkept == program->nrest)
-		return 0;
-
-	program->first += program->nkept;
-	program->nrest -= program->nkept;
-
-	/* Work done beyond a cut is lost, so take few more rows than fitted last time. */
-	program->nkept = Min(program->nrest, 2 * program->nkept);
-	free_results(program);
-	return program->nkept;
+	gv_program_start_piece(program, inputs, 0, 0, SIZE_MAX);
 }
 
 void
 gv_program_rescan(GvProgram *program)
 {
-	program->nkept = program->nrest = 0;
 	program->scan++;
 	program->generation++;
 	gv_arena_reset(&program->scan_arena);
-}
-
-Size
-gv_program_batch_bytes(const GvProgram *program)
-{
-	return gv_arena_used(&program->batch_arena);
 }
 
 List *

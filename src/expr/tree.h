@@ -26,10 +26,9 @@ struct GvProgram
 	int capacity;
 	const GvColumn *const *inputs;
 
-	/* For a bounded batch: its row 0 is the inputs' row "first". */
+	/* For a piece of a batch: its row 0 is the inputs' row "first". */
 	int first;
 	int nkept;
-	int nrest; /* input rows from "first" on */
 	Size max_bytes;
 
 	uint64 scan;	   /* counts rescans, from 1 */
@@ -86,6 +85,8 @@ extern GvEvaluator gv_evaluator_create(GvProgram *program, Expr *expr);
 extern ExprContext *gv_evaluator_begin(GvProgram *program, GvEvaluator evaluator);
 
 /* program.c */
+extern void gv_program_start_piece(GvProgram *program, const GvColumn *const *inputs, int first,
+								   int nrows, Size max_bytes);
 extern void *gv_expr_create(GvProgram *program, Size size, GvEvalFn eval, GvColumnType type);
 extern void gv_expr_note_values(GvExpr *expr, Oid type);
 extern GvColumn *gv_expr_result(GvExpr *expr);

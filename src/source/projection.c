@@ -8,7 +8,7 @@
 
 #include "nodes/nodeFuncs.h"
 
-#include "expr/expr.h"
+#include "expr/outputs.h"
 #include "source/sources.h"
 
 typedef struct Projection
@@ -17,9 +17,8 @@ typedef struct Projection
 	GvSource *input;
 	Plan *plan;
 	List *vars;
-	GvProgram *program;
-	int nexprs;
-	GvExpr **exprs;
+	GvOutputs *outputs;
+	int noutputs;
 	AttrNumber *resnos;
 } Projection;
 
@@ -50,24 +49,21 @@ static int
 projection_next(GvSource *source, GvBatchLimit limit)
 {
 	Projection *projection = (Projection *) source;
-	GvProgram *program = projection->program;
-	GvRows rows = gv_rows_first(gv_program_resume(program));
+	GvOutputs *outputs = projection->outputs;
+	int nrows;
 
-	if (rows.count == 0)
+	while ((nrows = gv_outputs_next(outputs)) == 0)
 	{
-		rows = gv_rows_first(gv_source_next(projection->input, limit));
-		if (rows.count == 0)
+		nrows = gv_source_next(projection->input, limit);
+		if (nrows == 0)
 			return 0;
-		gv_program_start_bounded(program, projection->input->columns, rows.count, limit.bytes);
+		gv_outputs_start(outputs, projection->input->columns, nrows, limit.bytes);
 	}
 
-	for (int i = 0; i < projection->nexprs; i++)
-	{
-		source->columns[projection->resnos[i] - 1] = gv_expr_eval(projection->exprs[i], rows);
-		rows = gv_program_kept(program, rows);
-	}
-	source->batch_bytes = projection->input->batch_bytes + gv_program_batch_bytes(program);
-	return rows.count;
+	for (int i = 0; i < projection->noutputs; i++)
+		source->columns[projection->resnos[i] - 1] = gv_outputs_column(outputs, i);
+	source->batch_bytes = projection->input->batch_bytes + gv_outputs_bytes(outputs);
+	return nrows;
 }
 
 static void
@@ -75,7 +71,7 @@ projection_rescan(GvSource *source)
 {
 	Projection *projection = (Projection *) source;
 
-	gv_program_rescan(projection->program);
+	gv_outputs_rescan(projection->outputs);
 	projection->input->methods->rescan(projection->input);
 }
 
@@ -91,7 +87,7 @@ static void
 projection_describe(GvSource *source, GvSourceInfo *info)
 {
 	Projection *projection = (Projection *) source;
-	List *generic = gv_program_generic_exprs(projection->program);
+	List *generic = gv_outputs_generic_exprs(projection->outputs);
 
 	if (projection->vars != NIL)
 		generic = (List *) restore_vars((Node *) generic, projection->vars);
@@ -117,8 +113,7 @@ gv_projection_source(PlanState *node, List *tlist, List *vars, GvSource *input,
 	projection->input = input;
 	projection->plan = node->plan;
 	projection->vars = vars;
-	projection->program = gv_program_create(node, capacity);
-	projection->exprs = palloc(list_length(tlist) * sizeof(GvExpr *));
+	projection->outputs = gv_outputs_create(node, capacity);
 	projection->resnos = palloc(list_length(tlist) * sizeof(AttrNumber));
 
 	foreach(cell, tlist)
@@ -127,9 +122,8 @@ gv_projection_source(PlanState *node, List *tlist, List *vars, GvSource *input,
 
 		if (!is_evaluated(entry, attnos))
 			continue;
-		projection->exprs[projection->nexprs] =
-			gv_expr_compile(projection->program, entry->expr);
-		projection->resnos[projection->nexprs++] = entry->resno;
+		gv_outputs_add(projection->outputs, entry->expr, false, GV_UNFILTERED);
+		projection->resnos[projection->noutputs++] = entry->resno;
 	}
 	return &projection->source;
 }
