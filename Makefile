@@ -25,7 +25,7 @@ PG_CPPFLAGS = -I$(root)src -DGV_VERSION='"$(release)"'
 PG_CONFIG ?= pg_config
 export PG_CONFIG
 
-# These commands install what they need, so they must start without PGXS.
+# These commands may have to install the server first, so they must start without PGXS.
 commands = demo test test-asan test-valgrind test-slow fuzz bench lint dist
 
 ifneq ($(filter-out $(commands),$(or $(MAKECMDGOALS),all)),)
@@ -46,9 +46,17 @@ $(shell mkdir -p $(sort $(dir $(OBJS))))
 -include $(OBJS:.o=.d)
 endif
 
-.PHONY: $(commands)
-demo test bench:
+.PHONY: $(commands) test-packages
+demo bench:
 	@$(root)scripts/install-packages
+	@$(root)scripts/$@ $(ARGS)
+
+test test-asan test-valgrind test-slow fuzz: test-packages
+
+test-packages:
+	@$(root)scripts/install-packages python3-pytest python3-psycopg
+
+test fuzz:
 	@$(root)scripts/$@ $(ARGS)
 
 test-asan test-valgrind:
@@ -56,9 +64,6 @@ test-asan test-valgrind:
 
 test-slow:
 	@$(root)scripts/test test/slow_sizes.py
-
-fuzz:
-	@$(root)scripts/with-server $(root)test/fuzz.py $(ARGS)
 
 lint:
 	@$(root)scripts/lint

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Runs random queries with the extension off and on, and compares the outcomes.
 
 It works in a scratch database on the server that PGHOST, PGPORT and PGUSER
@@ -11,12 +10,13 @@ import sys
 from collections import Counter
 from dataclasses import dataclass, field
 
-import plans
+import psycopg
+
+from client import Connection, Row, connect
 from generator.datatypes import DEFINITIONS
 from generator.queries import Query, random_query
 from generator.tables import random_table
-from plans import Node
-from wire import Connection, ServerError, decode_row
+from runner.plans import Node, Plan, is_ours
 
 QUERIES_PER_SEED = 100
 BASE_SETTINGS = (
@@ -29,12 +29,26 @@ BASE_SETTINGS = (
 
 @dataclass
 class Outcome:
-    rows: list[bytes] = field(default_factory=list)
-    error: ServerError | None = None
-    plan: Node | None = None
+    rows: list[Row] = field(default_factory=list)
+    error: psycopg.Error | None = None
+    plan: Plan | None = None
 
     def __str__(self) -> str:
         return str(self.error) if self.error else f"{len(self.rows)} rows"
+
+
+def shape(plan: Node) -> object:
+    """What decides which rows reach each aggregation, and in which order."""
+    label: tuple[object, ...]
+    if is_ours(plan) or plan["Node Type"] == "Aggregate":
+        streams = plan.get("Strategy") == "Sorted" or plan.get("Key Store") == "clustered"
+        sorts_again = any("Sort Key" in keys for keys in plan.get("Grouping Sets", ())
+                          if isinstance(keys, dict))
+        label = ("Aggregate", streams, sorts_again, plan.get("Partial Mode", "Simple"))
+    else:
+        label = tuple(plan.get(field) for field in
+                      ("Node Type", "Join Type", "Alias", "Index Name", "Scan Direction"))
+    return label, [shape(child) for child in plan.get("Plans", ())]
 
 
 def preamble(query: Query) -> list[str]:
@@ -53,7 +67,7 @@ class Comparison:
 
     def __init__(self, connection: Connection, query: Query, analyze: bool = False) -> None:
         self.connection, self.query = connection, query
-        connection.raw_rows(";".join(preamble(query)))
+        connection.rows(";".join(preamble(query)))
         self.stock = self._run("off")
         self.ours = self._run("on")
         self.ours.plan = self._plan("on", analyze and not self.ours.error)
@@ -63,23 +77,23 @@ class Comparison:
         prepare, execute = statements(self.query)
         script = ";".join([f"SET groupvalues.enabled = {enabled}", *prepare, execute])
         try:
-            rows = self.connection.raw_rows(script)
-        except ServerError as error:
+            rows = self.connection.rows(script)
+        except psycopg.Error as error:
             return Outcome(error=error)
-        return Outcome(rows=rows if self.query.ordered else sorted(rows))
+        return Outcome(rows=rows if self.query.ordered else sorted(rows, key=repr))
 
-    def _plan(self, enabled: str, analyze: bool = False) -> Node | None:
-        self.connection.raw_rows(f"SET groupvalues.enabled = {enabled}")
+    def _plan(self, enabled: str, analyze: bool = False) -> Plan | None:
+        self.connection.rows(f"SET groupvalues.enabled = {enabled}")
         try:
             return self.connection.plan(statements(self.query)[1], analyze)
-        except ServerError as error:
-            if error.sqlstate.startswith("XX"):
+        except psycopg.Error as error:
+            if str(error.sqlstate).startswith("XX"):
                 self.ours = Outcome(error=error)
             return None
 
     def _judge(self) -> str:
         stock, ours = self.stock, self.ours
-        if stock.error and stock.error.sqlstate[:2] in ("42", "XX"):
+        if stock.error and str(stock.error.sqlstate)[:2] in ("42", "XX"):
             return "invalid"
         if stock.error and ours.error:
             states = {stock.error.sqlstate, ours.error.sqlstate}
@@ -91,7 +105,7 @@ class Comparison:
         plan_matters = error.sqlstate in self.query.raises if error else not self.query.order_free
         stock.plan = self._plan("off")
         if plan_matters and stock.plan and ours.plan:
-            if plans.shape(stock.plan) != plans.shape(ours.plan):
+            if shape(stock.plan.nodes[0]) != shape(ours.plan.nodes[0]):
                 return "plans not comparable"
         return "mismatch"
 
@@ -120,13 +134,13 @@ def report_mismatch(seed: int, comparison: Comparison) -> None:
     if not stock.error and not ours.error:
         for label, one, other in (("missing", stock, ours), ("extra", ours, stock)):
             for row in list(Counter(one.rows) - Counter(other.rows))[:3]:
-                print(f"-- {label}: {str(decode_row(row))[:300]}", flush=True)
+                print(f"-- {label}: {str(row)[:300]}", flush=True)
 
 
-def features(plan: Node | None) -> set[str]:
+def features(plan: Plan | None) -> set[str]:
     """What the node did in this plan."""
     found = set()
-    for node in plans.our_nodes(plan) if plan else ():
+    for node in plan.ours if plan else ():
         found |= {"node used", f"source: {node.get('Source')}"}
         found |= {f"store: {store.strip()}" for store in node.get("Key Store", "").split(",")}
         found |= {label for label, present in (
@@ -140,22 +154,22 @@ def features(plan: Node | None) -> set[str]:
 def run_seed(connection: Connection, seed: int, count: int, tally: Counter[str]) -> None:
     rng = random.Random(seed)
     tables = [random_table(rng, name) for name in ("t", "u")]
-    connection.raw_rows("RESET ALL; DROP TABLE IF EXISTS t, u CASCADE")
+    connection.rows("RESET ALL; DROP TABLE IF EXISTS t, u CASCADE")
     for table in tables:
         for statement in table.statements:
-            connection.raw_rows(statement)
+            connection.rows(statement)
     for number in range(count):
         query = random_query(rng, tables)
         try:
             comparison = Comparison(connection, query, analyze=number % 10 == 0)
             if comparison.verdict == "mismatch":
                 report_mismatch(seed, shrink(comparison))
-        except ConnectionError as error:
+        except psycopg.OperationalError as error:
             print_reproducer(seed, query, error)
             raise
         tally.update(["queries", comparison.verdict, *features(comparison.ours.plan)])
         # A leak of a file, a pin or a snapshot shows as a warning.
-        warnings = [notice["M"] for notice in connection.notices if notice["V"] == "WARNING"]
+        warnings = [notice.message for notice in connection.notices if notice.severity == "WARNING"]
         connection.notices.clear()
         if warnings:
             tally["mismatch"] += 1
@@ -165,18 +179,18 @@ def run_seed(connection: Connection, seed: int, count: int, tally: Counter[str])
 def fuzz(first_seed: int, queries: int, most_mismatches: int = 5) -> Counter[str]:
     """Returns how many queries had each verdict and each feature."""
     database = f"groupvalues_fuzz_{os.getpid()}"
-    admin = Connection()
-    admin.raw_rows(f"CREATE DATABASE {database} TEMPLATE template0 ENCODING 'UTF8'")
-    connection = Connection(database=database)
+    admin = connect()
+    admin.rows(f"CREATE DATABASE {database} TEMPLATE template0 ENCODING 'UTF8'")
+    connection = connect(dbname=database)
     for statement in ("LOAD 'groupvalues'", *DEFINITIONS):
-        connection.raw_rows(statement)
+        connection.rows(statement)
     tally: Counter[str] = Counter()
     seed = first_seed
     while tally["queries"] < queries and tally["mismatch"] < most_mismatches:
         run_seed(connection, seed, min(QUERIES_PER_SEED, queries - tally["queries"]), tally)
         seed += 1
     connection.close()
-    admin.raw_rows(f"DROP DATABASE {database} WITH (FORCE)")
+    admin.rows(f"DROP DATABASE {database} WITH (FORCE)")
     admin.close()
     return tally
 

@@ -1,17 +1,17 @@
-#!/usr/bin/env python3
 """Runs the SQL in the README and the manual, each page in one session of a new database.
 
 Where a block of text follows a block of SQL, its lines must be among the output's, in order.
 """
 import re
-import subprocess
-import unittest
 from pathlib import Path
 
-from servers import ServerTest
+import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+from servers import ROOT, Server, Servers
+
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"```sql\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
+WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))]
 SEPARATOR = "end of example"
 SHARDS = ("shard0", "shard1")
 
@@ -23,55 +23,46 @@ ORDERS = """
 """
 
 
-def psql(host: str, script: str, database: str = "shop") -> str:
-    result = subprocess.run(["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-h", host, database],
-                            input=script, text=True, stdout=subprocess.PIPE,
-                            stderr=subprocess.STDOUT)
-    if result.returncode != 0:
-        raise AssertionError(result.stdout)
-    return result.stdout
+@pytest.fixture(scope="module")
+def hosts(module_servers: Servers) -> dict[str, Server]:
+    main = module_servers.create("shared_preload_libraries=pg_stat_statements")
+    main.connect("CREATE ROLE analyst")
+    return {"main": main, **{name: module_servers.create() for name in SHARDS}}
+
+
+def psql(server: Server, script: str, database: str = "shop") -> str:
+    return server.run("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", database, stdin=script)
 
 
 def bare_lines(text: str) -> list[str]:
     return [line.strip().removeprefix("->").strip() for line in text.splitlines()]
 
 
-class Docs(ServerTest):
-    def check_page(self, page: Path, hosts: dict[str, str]) -> None:
-        psql(hosts["main"], "DROP DATABASE IF EXISTS shop; CREATE DATABASE shop;"
-             "ALTER SYSTEM RESET ALL; SELECT pg_reload_conf()", "postgres")
-        text = page.read_text(encoding="utf-8")
-        for shard in SHARDS:
-            text = text.replace(f"{shard}.example", hosts[shard])
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: str(page.name))
+def test_examples(page: Path, hosts: dict[str, Server]) -> None:
+    psql(hosts["main"], "DROP DATABASE IF EXISTS shop; CREATE DATABASE shop;"
+         "ALTER SYSTEM RESET ALL; SELECT pg_reload_conf()", "postgres")
+    text = page.read_text(encoding="utf-8")
+    for shard in SHARDS:
+        text = text.replace(f"{shard}.example", hosts[shard].host)
 
-        script = ORDERS if "CREATE EXTENSION groupvalues;" in text else \
-            ORDERS + "CREATE EXTENSION groupvalues;"
-        expectations = []
-        for sql, expected in EXAMPLE.findall(text):
-            if sql.startswith("-- On each shard"):
-                for shard in SHARDS:
-                    psql(hosts[shard], f"CREATE DATABASE shop;\n\\connect shop\n{sql}", "postgres")
-            else:
-                script += f"\n{sql}\\echo {SEPARATOR}\n"
-                expectations.append(expected)
+    script = ORDERS if "CREATE EXTENSION groupvalues;" in text else \
+        ORDERS + "CREATE EXTENSION groupvalues;"
+    expectations = []
+    for sql, expected in EXAMPLE.findall(text):
+        if sql.startswith("-- On each shard"):
+            for shard in SHARDS:
+                psql(hosts[shard], f"CREATE DATABASE shop;\n\\connect shop\n{sql}", "postgres")
+        else:
+            script += f"\n{sql}\\echo {SEPARATOR}\n"
+            expectations.append(expected)
 
-        for expected, output in zip(expectations, psql(hosts["main"], script).split(SEPARATOR)):
-            lines = iter(bare_lines(output))
-            self.assertTrue(all(line in lines for line in bare_lines(expected)), output)
-
-    def test_examples(self) -> None:
-        hosts = {name: self.start_server(f"docs-{name}") for name in SHARDS}
-        hosts["main"] = self.start_server("docs", "shared_preload_libraries=pg_stat_statements")
-        self.connect(hosts["main"], "CREATE ROLE analyst")
-        for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
-            with self.subTest(page.name):
-                self.check_page(page, hosts)
-
-    def test_links(self) -> None:
-        for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-            for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+    for expected, output in zip(expectations, psql(hosts["main"], script).split(SEPARATOR)):
+        lines = iter(bare_lines(output))
+        assert all(line in lines for line in bare_lines(expected)), output
 
 
-if __name__ == "__main__":
-    unittest.main()
+def test_links() -> None:
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"

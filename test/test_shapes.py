@@ -1,14 +1,10 @@
-#!/usr/bin/env python3
-"""Random plan shapes, off against on.
-
-usage: test_shapes.py [QUERIES [FIRST_SEED]]
-"""
-import sys
+"""Random plan shapes, off against on."""
 from random import Random
 
-import plans
+import psycopg
+
+from client import Connection, connect
 from generator.shapes import TABLES, random_settings, random_shape
-from wire import Connection, ServerError
 
 DATABASE = "groupvalues_shapes"
 BASE_SETTINGS = ("jit = off", "parallel_setup_cost = 0", "min_parallel_table_scan_size = 0",
@@ -19,8 +15,8 @@ BASE_SETTINGS = ("jit = off", "parallel_setup_cost = 0", "min_parallel_table_sca
 def outcome(connection: Connection, query: str, enabled: str) -> object:
     connection.rows(f"SET groupvalues.enabled = {enabled}")
     try:
-        return sorted(connection.raw_rows(query))
-    except ServerError as error:
+        return connection.bag(query)
+    except psycopg.Error as error:
         return error.sqlstate
 
 
@@ -36,16 +32,16 @@ def check(connection: Connection, seed: int) -> bool:
         connection.rows(settings)
         assert outcome(connection, query, "on") == expected, "the outcomes differ"
         assert not connection.notices, connection.notices
-        return isinstance(expected, list) and bool(plans.our_nodes(connection.plan(query)))
+        return not isinstance(expected, str) and bool(connection.plan(query).ours)
     except Exception:
         print(f"-- seed {seed}\n{settings}\n{query};", flush=True)
         raise
 
 
-def main(queries: int = 150, first_seed: int = 1) -> None:
-    admin = Connection()
+def test_shapes(queries: int = 150, first_seed: int = 1) -> None:
+    admin = connect()
     admin.rows(f"CREATE DATABASE {DATABASE} TEMPLATE template0")
-    connection = Connection(database=DATABASE)
+    connection = connect(dbname=DATABASE)
     connection.rows(f"LOAD 'groupvalues'; {TABLES}")
     used = sum(check(connection, seed) for seed in range(first_seed, first_seed + queries))
     print(f"{queries} queries agree; the node ran in {used}")
@@ -53,7 +49,3 @@ def main(queries: int = 150, first_seed: int = 1) -> None:
     connection.close()
     admin.rows(f"DROP DATABASE {DATABASE} WITH (FORCE)")
     admin.close()
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""Reads what EXPLAIN says about a query."""
+"""Reads what EXPLAIN says about a query. The tests use it too."""
 
 import json
 from dataclasses import dataclass
@@ -21,11 +21,19 @@ def is_ours(node: Node) -> bool:
 
 @dataclass(frozen=True)
 class Plan:
-    nodes: list[Node]
+    nodes: list[Node]  # the root first
+
+    @classmethod
+    def from_json(cls, explained: str) -> "Plan":
+        return cls(list(walk(json.loads(explained)[0]["Plan"])))
+
+    @property
+    def ours(self) -> list[Node]:
+        return [node for node in self.nodes if is_ours(node)]
 
     @property
     def uses_node(self) -> bool:
-        return any(is_ours(node) and node.get("Actual Loops") != 0 for node in self.nodes)
+        return any(node.get("Actual Loops") != 0 for node in self.ours)
 
     @property
     def reorders_input(self) -> bool:
@@ -43,7 +51,10 @@ class Plan:
         return sum(figures) if figures else None
 
 
-def explain(side: Side, analyze: bool) -> Plan:
+def explain_statement(query: str, analyze: bool) -> str:
     options = "FORMAT JSON, ANALYZE, TIMING OFF" if analyze else "FORMAT JSON"
-    output = side.database.sql(f"EXPLAIN ({options}) {side.sql}")
-    return Plan(list(walk(json.loads(output)[0]["Plan"])))
+    return f"EXPLAIN ({options}) {query}"
+
+
+def explain(side: Side, analyze: bool) -> Plan:
+    return Plan.from_json(side.database.sql(explain_statement(side.sql, analyze)))
