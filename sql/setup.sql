@@ -56,6 +56,46 @@ BEGIN
 	END IF;
 END $$;
 
+-- Starts recording the nodes that run; see src/node/trace.c.
+CREATE PROCEDURE start_trace() LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog AS $$
+	SET groupvalues.debug_trace = off;
+	SET groupvalues.debug_trace = on;
+$$;
+
+-- Stops, and returns the record: an object for each node in each process.
+CREATE FUNCTION stop_trace() RETURNS jsonb LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog AS $$
+	SET groupvalues.debug_trace = off;
+	SELECT current_setting('groupvalues.debug_traced_nodes')::jsonb;
+$$;
+
+/*
+ * The nodes that ran since start_trace(), or in the last same() or compare().
+ * Each has its fields of EXPLAIN (ANALYZE, VERBOSE), totalled over the processes, and
+ *
+ *	Workers		how many parallel workers ran it
+ *	Spills		whether it wrote to disk
+ *	Native		whether no key, aggregate or expression took a generic path
+ */
+CREATE FUNCTION traced_nodes() RETURNS SETOF jsonb LANGUAGE sql SET groupvalues.enabled = off AS $$
+	SELECT n - 'Worker Number' || jsonb_build_object(
+		'Workers', coalesce(workers, 0),
+		'Spills', n @@ '$."Disk Usage" > 0 || $."Rows Spilled" > 0',
+		'Native', NOT n ?| '{Generic Keys, Generic Aggregates, Generic Expressions}')
+	FROM (SELECT jsonb_object_agg(key, value) AS n, max(shares) FILTER (WHERE key = 'Worker Number') AS workers
+		  FROM (SELECT share ->> 'Statement' AS statement, share -> 'Plan Node' AS id, key,
+					   count(DISTINCT value) AS shares,
+					   CASE WHEN key IN ('Plan Node', 'Top-N') OR min(jsonb_typeof(value)) <> 'number'
+							THEN jsonb_agg(value) -> 0
+							ELSE to_jsonb(sum(value::numeric) FILTER (WHERE jsonb_typeof(value) = 'number')) END AS value
+				FROM jsonb_array_elements(stop_trace()) trace (share), jsonb_each(share)
+				GROUP BY 1, 2, 3) totals
+		  GROUP BY statement, id ORDER BY statement, id) nodes
+$$;
+
+-- Did one of them have these fields, and satisfy this predicate?
+CREATE FUNCTION node_ran(fields jsonb DEFAULT '{}', counts jsonpath DEFAULT 'true') RETURNS bool
+LANGUAGE sql AS 'SELECT EXISTS (SELECT FROM traced_nodes() n WHERE n @> fields AND n @@ counts)';
+
 -- A statement that returns each of the query's rows as text, and so needs all its columns.
 CREATE FUNCTION collecting(query text) RETURNS text LANGUAGE sql AS $$
 	SELECT format(E'SELECT (collected.*)::text FROM (%s\n) collected', query)
@@ -137,7 +177,9 @@ BEGIN
 	SET groupvalues.enabled = off;
 	stock := outcome(query, ordered);
 	SET groupvalues.enabled = on;
+	CALL start_trace();
 	ours := outcome(query, ordered);
+	PERFORM stop_trace();
 	SET groupvalues.enabled = off;
 
 	IF stock.state IS DISTINCT FROM error AND
@@ -160,19 +202,21 @@ BEGIN
 END $$;
 
 /*
- * The usual check: the outcome is the server's, and the plan has our node.
- * One and the same node must show whatever else is asked for:
+ * The usual check: the outcome is the server's, and our node ran in the very
+ * statement that gave it.  One and the same node must show whatever else is asked for:
  *
  *	store, source	its "Key Store" and "Source"
- *	spills			whether it wrote to disk
+ *	spills, native	see traced_nodes()
  *	exchange		whether it is parallel aware
- *	native			whether no key, aggregate or expression took a generic path
- *	fields			any other EXPLAIN fields, by jsonb containment
+ *	fields			any other fields, by jsonb containment
+ *	counts			a predicate on them, such as '$."Rows Spilled" > 100 && $.Workers == 2'
+ *	nested			that it is not in the query's own plan, but in that of a function or cursor
  */
 CREATE PROCEDURE same(query text, ordered bool DEFAULT false, error text DEFAULT NULL,
 					  store text DEFAULT NULL, source text DEFAULT NULL,
 					  spills bool DEFAULT NULL, exchange bool DEFAULT NULL,
-					  native bool DEFAULT NULL, fields jsonb DEFAULT '{}')
+					  native bool DEFAULT NULL, fields jsonb DEFAULT '{}',
+					  counts jsonpath DEFAULT NULL, nested bool DEFAULT false)
 LANGUAGE plpgsql AS $$
 DECLARE
 	wanted jsonb := fields || jsonb_strip_nulls(jsonb_build_object(
@@ -181,15 +225,25 @@ DECLARE
 	nodes jsonb[];
 BEGIN
 	CALL compare(query, ordered, error);
-	nodes := ARRAY(
-		SELECT n - 'Output' || jsonb_build_object(
-			'Spills', jsonb_path_exists(n, 'strict $.**."Disk Usage" ? (@ > 0)', silent => true),
-			'Native', NOT n ?| '{Generic Keys, Generic Aggregates, Generic Expressions}')
-		FROM our_nodes(collecting(query), run => spills IS NOT NULL) n);
+	nodes := ARRAY(SELECT n - 'Statement' FROM traced_nodes() n
+				   WHERE starts_with(collecting(query), n ->> 'Statement') <> nested);
 	IF cardinality(nodes) = 0 THEN
+		RAISE WARNING 'the node did not run: %', query;
+	ELSIF NOT EXISTS (SELECT FROM unnest(nodes) n WHERE n @> wanted AND n @@ coalesce(counts, 'true')) THEN
+		RAISE WARNING 'no node has %: %', concat_ws(' and ', nullif(wanted, '{}'), counts), query
+			USING DETAIL = left(to_jsonb(nodes)::text, 1500);
+	END IF;
+END $$;
+
+-- The outcome is the server's, and the plan has our node, but the statement ends before it runs.
+CREATE PROCEDURE unreached(query text, ordered bool DEFAULT false, error text DEFAULT NULL)
+LANGUAGE plpgsql AS $$
+BEGIN
+	CALL compare(query, ordered, error);
+	IF node_ran() THEN
+		RAISE WARNING 'the node ran: %', query;
+	ELSIF NOT uses_node(collecting(query)) THEN
 		RAISE WARNING 'the node is not used: %', query;
-	ELSIF NOT EXISTS (SELECT FROM unnest(nodes) n WHERE n @> wanted) THEN
-		RAISE WARNING 'no node has %: %', wanted, query USING DETAIL = left(to_jsonb(nodes)::text, 1500);
 	END IF;
 END $$;
 

@@ -30,12 +30,13 @@ DROP PROCEDURE check_orders;
 
 \set ranked 'SELECT many, sum(id) FROM sample GROUP BY many'
 SELECT format('CALL same(%L, ordered => true)', :'ranked' || ' ' || ending)
-FROM unnest(ARRAY['ORDER BY 2, 1 LIMIT 0', 'ORDER BY 2, 1 LIMIT 5000', 'ORDER BY 2, 1 LIMIT NULL',
+FROM unnest(ARRAY['ORDER BY 2, 1 LIMIT 5000', 'ORDER BY 2, 1 LIMIT NULL',
 				  'ORDER BY 2, 1 OFFSET 3990', 'ORDER BY 2, 1 LIMIT (SELECT 4)', 'ORDER BY -sum(id), 1 LIMIT 4',
 				  'ORDER BY 2, 1 LIMIT 9223372036854775807 OFFSET 3990', 'ORDER BY 1 DESC LIMIT 4',
 				  'HAVING many % 2 = count(*) % 2 ORDER BY 2 DESC, 1 LIMIT 4',
 				  'HAVING sum(id) < 5000 ORDER BY 2 DESC, 1 LIMIT 4']) ending \gexec
-CALL same(:'ranked' || ' ORDER BY 2 LIMIT -1', error => '2201W');
+CALL unreached(:'ranked' || ' ORDER BY 2, 1 LIMIT 0');
+CALL unreached(:'ranked' || ' ORDER BY 2 LIMIT -1', error => '2201W');
 CALL same('SELECT * FROM (VALUES (1), (9), (3)) p (n), LATERAL (' || :'ranked' || ' ORDER BY 2, 1 LIMIT n) s');
 CALL same('SELECT * FROM (VALUES (1), (9), (3)) p (n),
 		   LATERAL (SELECT many, sum(id) FROM sample GROUP BY many HAVING sum(id) > n * 900 ORDER BY 2, 1 LIMIT 3) s');

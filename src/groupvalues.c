@@ -14,6 +14,7 @@
 #include "batch/batch.h"
 #include "loading.h"
 #include "node/plan.h"
+#include "node/trace.h"
 #include "planner/paths.h"
 #include "planner/swap.h"
 
@@ -51,6 +52,7 @@ void
 _PG_init(void)
 {
 	gv_define_settings();
+	gv_define_trace_settings();
 	gv_loading_startup();
 	MarkGUCPrefixReserved("groupvalues");
 	gv_batch_startup();

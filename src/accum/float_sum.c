@@ -22,6 +22,7 @@
 
 #include "accum/registry.h"
 #include "accum/support.h"
+#include "base/settings.h"
 
 /* Adding -0 changes nothing, whereas +0 would turn a lone -0 into +0. */
 #define FLOAT4_MINUS_ZERO ((Datum) PG_INT32_MIN)
@@ -214,7 +215,7 @@ server_rounds_as_we_do(GvAccumulator *acc)
 			agrees = agrees_on_one_group(acc, &random);
 		tested = true;
 	}
-	return agrees;
+	return agrees && !gv_debug_fused_floats;
 }
 
 /* ---- avg, the variance family, corr, covar and regr ---- */

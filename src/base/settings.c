@@ -15,6 +15,7 @@ bool gv_enabled = true;
 bool gv_report_refusals = false;
 bool gv_debug_force = false;
 int gv_debug_hash_bits = 64;
+bool gv_debug_fused_floats = false;
 
 static int debug_fail_at = 0;
 static int points_until_failure = 0;
@@ -57,6 +58,10 @@ gv_define_settings(void)
 							"Truncates hashes to this many bits, to provoke collisions.", NULL,
 							&gv_debug_hash_bits, 64, 0, 64, PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL,
 							NULL, NULL);
+	DefineCustomBoolVariable("groupvalues.debug_fused_floats",
+							 "Acts as if the server fused multiplications with additions.",
+							 NULL, &gv_debug_fused_floats, false, PGC_SUSET, GUC_NOT_IN_SAMPLE,
+							 NULL, NULL, NULL);
 	DefineCustomIntVariable("groupvalues.debug_fail_at",
 							"Fails the Nth reservation, allocation or spill write from now.",
 							"Zero fails none.", &debug_fail_at, 0, 0, INT_MAX, PGC_SUSET,

@@ -9,6 +9,7 @@ extern bool gv_enabled;
 extern bool gv_report_refusals;
 extern bool gv_debug_force;
 extern int gv_debug_hash_bits;
+extern bool gv_debug_fused_floats;
 
 extern void gv_define_settings(void);
 

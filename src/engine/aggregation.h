@@ -7,6 +7,8 @@
 
 #include "nodes/execnodes.h"
 
+#include "base/counters.h"
+
 /* One grouping set.  A plain GROUP BY has one. */
 typedef struct GvGroupingSet
 {
@@ -34,6 +36,7 @@ typedef struct GvAggregation
 	Bitmapset *carried; /* other attributes to keep from each group's first row */
 	GvStreaming streaming;
 	bool exchanges_states; /* may run in several processes, which then meet in an exchange */
+	GvCounters *counters;
 } GvAggregation;
 
 #endif /* GV_AGGREGATION_H */

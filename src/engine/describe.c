@@ -15,6 +15,7 @@ gv_engine_stats(const GvEngine *engine)
 
 	stats.peak_memory = (int64) engine->workspace.budget.peak;
 	stats.peak_disk = engine->workspace.spill_file.peak_bytes + engine->exchange_disk;
+	stats.counters = *engine->workspace.aggregation->counters;
 	return stats;
 }
 

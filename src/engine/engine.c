@@ -212,6 +212,7 @@ next_streamed(GvEngine *engine)
 	} while (!engine->input_ended && engine->rest.count == 0);
 
 	engine->stats.batches += table->closed;
+	engine->workspace.aggregation->counters->of[GV_PARTIAL_FLUSHES] += table->closed;
 	gv_end_pass(engine, 0);
 	return table;
 }

@@ -16,6 +16,7 @@ typedef struct GvEngineStats
 	int64 batches; /* passes over the input or a spilled partition; 0 if it never ran */
 	int64 peak_memory;
 	int64 peak_disk;
+	GvCounters counters;
 } GvEngineStats;
 
 typedef struct GvEngine GvEngine;

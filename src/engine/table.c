@@ -59,8 +59,8 @@ gv_table_create(const GvTableSpec *spec, GvWorkspace *workspace, Size limit)
 	table->workspace = workspace;
 	gv_budget_init(&table->budget, &workspace->budget, context, limit);
 	gv_arena_init(&table->arena, context);
-	table->groups =
-		gv_groups_create(&spec->groups, &table->arena, &table->budget, workspace->capacity);
+	table->groups = gv_groups_create(&spec->groups, &table->arena, &table->budget,
+									 workspace->capacity, workspace->aggregation->counters);
 	table->ids = palloc(workspace->capacity * sizeof(uint32));
 	table->readers = palloc0(spec->nfeeds * sizeof(GvBlockReader *));
 	if (spec->set != NULL)
@@ -182,6 +182,8 @@ overflow(GvTable *table, int feed, const GvColumn *const *columns, GvRows rows)
 	gv_keys_hash(spec->groups.keys, spec->groups.nkeys, columns, rows, hashes);
 	gv_partition_rows(table->exchange != NULL ? table->exchange : table->spill, feed, layout,
 					  written, rows, spec->groups.nkeys > 0 ? hashes : NULL, &workspace->block);
+	workspace->aggregation->counters
+		->of[table->exchange != NULL ? GV_ROWS_EXCHANGED : GV_ROWS_SPILLED] += rows.count;
 	pfree(written);
 }
 

@@ -8,7 +8,8 @@
 #include "keys/hashed.h"
 
 GvGroups *
-gv_groups_create(const GvGroupsSpec *spec, GvArena *arena, GvBudget *budget, int capacity)
+gv_groups_create(const GvGroupsSpec *spec, GvArena *arena, GvBudget *budget, int capacity,
+				 GvCounters *counters)
 {
 	/* With no keys, all rows are one cluster. */
 	GvGroups *groups = spec->clustered || spec->nkeys == 0 ? gv_clustered_create(capacity)
@@ -16,6 +17,7 @@ gv_groups_create(const GvGroupsSpec *spec, GvArena *arena, GvBudget *budget, int
 
 	groups->spec = *spec;
 	groups->budget = budget;
+	groups->counters = counters;
 	groups->capacity = capacity;
 	groups->founders = palloc(capacity * sizeof(uint16));
 	groups->values = palloc(spec->ncolumns * sizeof(GvValues));

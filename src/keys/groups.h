@@ -20,6 +20,7 @@
 #ifndef GV_GROUPS_H
 #define GV_GROUPS_H
 
+#include "base/counters.h"
 #include "keys/key.h"
 #include "keys/values.h"
 
@@ -57,6 +58,7 @@ struct GvGroups
 	GvValues *values;
 	uint32 ngroups;
 	GvBudget *budget;
+	GvCounters *counters;
 	int capacity;
 
 	/* The rows that founded a group in this insertion, in the order of their ids. */
@@ -67,7 +69,7 @@ struct GvGroups
 
 /* Lives in the budget's context, which must be the current one. */
 extern GvGroups *gv_groups_create(const GvGroupsSpec *spec, GvArena *arena, GvBudget *budget,
-								  int capacity);
+								  int capacity, GvCounters *counters);
 
 /* The name that EXPLAIN gives the store that gv_groups_create() chooses. */
 extern const char *gv_groups_store_name(const GvGroupsSpec *spec);

@@ -189,6 +189,7 @@ hashed_find(GvGroups *groups, const GvColumn *const *columns, GvRows rows, uint3
 		(rows.count - store->classes[COLUMN_CLASS].count) * WORTH_PACKING < rows.count)
 	{
 		store->packing = false;
+		groups->counters->of[GV_PASSES_WITHOUT_PACKING]++;
 		sort_by_class(store, rows);
 	}
 
@@ -222,17 +223,29 @@ hashed_reserve(GvGroups *groups, const GvColumn *const *columns, GvRows missing)
 								   groups->budget);
 }
 
+/* Credits a counter with the groups made since there were *counted. */
+static void
+count_groups(GvGroups *groups, GvCounter counter, uint32 *counted)
+{
+	groups->counters->of[counter] += groups->ngroups - *counted;
+	*counted = groups->ngroups;
+}
+
 static void
 hashed_insert(GvGroups *groups, const GvColumn *const *columns, GvRows missing, uint32 *ids)
 {
 	Hashed *store = (Hashed *) groups;
+	uint32 counted = groups->ngroups;
 
 	gv_window_insert(&store->window, groups, columns[0], missing, ids);
+	count_groups(groups, GV_GROUPS_INDEXED_DIRECTLY, &counted);
 	for (int cls = 0; cls < COLUMN_CLASS; cls++)
 		gv_word_table_insert(&store->word_tables[cls], store->keys, store->classes[cls], groups,
 							 ids);
+	count_groups(groups, GV_GROUPS_IN_WORD_TABLES, &counted);
 	gv_column_table_insert(&store->column_table, groups, columns, store->classes[COLUMN_CLASS],
 						   ids);
+	count_groups(groups, GV_GROUPS_IN_COLUMN_TABLE, &counted);
 }
 
 static void

@@ -19,10 +19,21 @@ typedef struct Explaining
 	ExplainState *es;
 } Explaining;
 
+/* The trace cannot name expressions, and adds the counters itself. */
+static bool
+is_for_trace(const ExplainState *es)
+{
+	return es->pstmt == NULL;
+}
+
 static char *
 deparse(Explaining *explaining, const Plan *plan, Expr *expr)
 {
 	ExplainState *es = explaining->es;
+
+	if (is_for_trace(es))
+		return "?";
+
 	List *context =
 		set_deparse_context_plan(es->deparse_cxt, (Plan *) plan, explaining->ancestors);
 
@@ -226,6 +237,21 @@ show_worker_stats(GvNode *node, ExplainState *es)
 	ExplainCloseGroup("Worker Usage", "Worker Usage", false, es);
 }
 
+/* Totals over the processes, as far as the leader knows of them. */
+static void
+show_counters(GvNode *node, ExplainState *es)
+{
+	for (int c = 0; c < GV_NCOUNTERS; c++)
+	{
+		int64 total = node->aggregation.counters->of[c];
+
+		for (int worker = 0; worker < node->nworkers; worker++)
+			total += node->worker_stats[worker].counters.of[c];
+		if (total > 0 || es->format != EXPLAIN_FORMAT_TEXT)
+			ExplainPropertyInteger(gv_counter_labels[c], NULL, total, es);
+	}
+}
+
 void
 gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 {
@@ -238,7 +264,8 @@ gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 		ExplainPropertyText("Partial Mode",
 							DO_AGGSPLIT_COMBINE(node->agg->aggsplit) ? "Finalize" : "Partial",
 							es);
-	show_keys(&explaining);
+	if (!is_for_trace(es))
+		show_keys(&explaining);
 	show_filter(&explaining);
 	show_stores(&explaining, engine);
 
@@ -257,6 +284,8 @@ gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 		show_list("Generic Aggregates", generic_aggregates(&explaining, engine), es);
 		show_list("Generic Expressions", generic_expressions(&explaining, engine, &source), es);
 	}
+	if (es->analyze && es->verbose && !is_for_trace(es))
+		show_counters(node, es);
 	if (es->analyze && gv_engine_stats(engine).batches > 0)
 		show_stats(gv_engine_stats(engine), -1, es);
 	if (es->analyze)

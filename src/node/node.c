@@ -105,6 +105,7 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	node->agg = plan->custom_plans != NIL ? linitial_node(Agg, plan->custom_plans)
 										  : castNode(Agg, outerPlan(plan));
 	node->options = gv_decode_options(plan->custom_private);
+	node->trace = gv_trace_add();
 
 	aggregation->aggstate = embed_aggstate(node->agg, estate, eflags);
 	aggregation->child = outerPlanState(aggregation->aggstate);
@@ -112,6 +113,8 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	aggregation->carried = gv_output_attnos(node->agg);
 	aggregation->streaming = node->options.streaming;
 	aggregation->exchanges_states = plan->scan.plan.parallel_aware;
+	aggregation->counters =
+		node->trace != NULL ? &node->trace->counters : palloc0(sizeof(GvCounters));
 	foreach(cell, aggregation->sets)
 	{
 		const GvGroupingSet *set = lfirst(cell);
@@ -123,8 +126,8 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	}
 
 	node->engine = gv_engine_create(aggregation);
-	node->output = gv_output_create(&state->ss.ps, node->agg, &node->options,
-									aggregation->aggstate, node->engine);
+	node->output =
+		gv_output_create(&state->ss.ps, node->agg, &node->options, aggregation, node->engine);
 
 	/* The server's walkers must find the child, and the SubPlans of the output. */
 	outerPlanState(state) = aggregation->child;
@@ -145,8 +148,11 @@ next_tuple(CustomScanState *state)
 		if (slot != NULL)
 			return slot;
 
+		gv_trace(node->trace, state);
+
 		GvTable *table = gv_engine_next(node->engine);
 
+		gv_trace(node->trace, state);
 		gv_output_set_table(node->output, table);
 		gv_node_share_stats(node);
 		node->done = table == NULL;

@@ -8,6 +8,7 @@
 #include "base/compat.h"
 #include "engine/engine.h"
 #include "node/output.h"
+#include "node/trace.h"
 
 typedef struct GvNodeShared GvNodeShared;
 
@@ -20,6 +21,7 @@ typedef struct GvNode
 	GvEngine *engine;
 	GvOutput *output;
 	bool done;
+	GvTraceEntry *trace; /* NULL except in tests */
 
 	/* For a parallel-aware node; see parallel.c. */
 	GvNodeShared *shared;

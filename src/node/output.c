@@ -27,6 +27,7 @@ struct GvOutput
 {
 	PlanState *node;
 	AggState *aggstate;
+	GvCounters *counters;
 	Bitmapset *attnos;
 	int capacity;
 	GvHaving *having; /* each NULL if there is none */
@@ -46,13 +47,14 @@ struct GvOutput
 
 GvOutput *
 gv_output_create(PlanState *node, const Agg *agg, const GvPlanOptions *options,
-				 AggState *aggstate, GvEngine *engine)
+				 const GvAggregation *aggregation, GvEngine *engine)
 {
 	MemoryContext caller = MemoryContextSwitchTo(gv_engine_budget(engine)->context);
 	GvOutput *output = palloc0(sizeof(GvOutput));
 
 	output->node = node;
-	output->aggstate = aggstate;
+	output->aggstate = aggregation->aggstate;
+	output->counters = aggregation->counters;
 	output->attnos = gv_output_attnos(agg);
 	output->capacity = gv_engine_capacity(engine);
 	output->context = CurrentMemoryContext;
@@ -137,8 +139,11 @@ next_batch(GvOutput *output)
 		if (output->having != NULL)
 			rows = gv_having_filter(output->having, table, first, rows);
 		InstrCountFiltered1(output->node, ngroups - rows.count);
+		output->counters->of[GV_GROUPS_DROPPED_BY_HAVING] += ngroups - rows.count;
+		ngroups = rows.count;
 		if (output->top_n != NULL)
 			rows = gv_top_n_filter(output->top_n, table, first, rows);
+		output->counters->of[GV_GROUPS_DROPPED_BY_TOP_N] += ngroups - rows.count;
 		MemoryContextSwitchTo(caller);
 	}
 

@@ -12,7 +12,7 @@ typedef struct GvOutput GvOutput;
 
 /* "node" is where rejected groups are counted. */
 extern GvOutput *gv_output_create(PlanState *node, const Agg *agg, const GvPlanOptions *options,
-								  AggState *aggstate, GvEngine *engine);
+								  const GvAggregation *aggregation, GvEngine *engine);
 
 /* Starts on a table, or on none. */
 extern void gv_output_set_table(GvOutput *output, GvTable *table);

@@ -1,0 +1,19 @@
+/*
+ * counters.c
+ *		What EXPLAIN calls each counter.
+ */
+#include "postgres.h"
+
+#include "base/counters.h"
+
+const char *const gv_counter_labels[GV_NCOUNTERS] = {
+	[GV_GROUPS_INDEXED_DIRECTLY] = "Groups Indexed Directly",
+	[GV_GROUPS_IN_WORD_TABLES] = "Groups in Word Tables",
+	[GV_GROUPS_IN_COLUMN_TABLE] = "Groups in Column Table",
+	[GV_PASSES_WITHOUT_PACKING] = "Passes Without Packing",
+	[GV_ROWS_SPILLED] = "Rows Spilled",
+	[GV_ROWS_EXCHANGED] = "Rows Exchanged",
+	[GV_PARTIAL_FLUSHES] = "Partial Flushes",
+	[GV_GROUPS_DROPPED_BY_HAVING] = "Groups Dropped by Batch Filter",
+	[GV_GROUPS_DROPPED_BY_TOP_N] = "Groups Dropped by Top-N",
+};
