@@ -131,6 +131,13 @@ gv_explain_qualifies_names(const ExplainState *es)
 #endif
 }
 
+/* Is this JSON_VALUE() or its like? */
+#if PG_VERSION_NUM >= 170000
+#define gv_is_json_expr(node) IsA(node, JsonExpr)
+#else
+#define gv_is_json_expr(node) false
+#endif
+
 /* 15 also wants the number of groups, which it does not use. */
 #if PG_VERSION_NUM >= 160000
 #define gv_create_groupingsets_path create_groupingsets_path

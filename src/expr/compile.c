@@ -1,76 +1,18 @@
 /*
  * compile.c
- *		Which expressions can be compiled, and which node each part becomes.
+ *		Which node each part of an expression becomes.
  */
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 
 #include "expr/tree.h"
-
-/*
- * Each level of a tree keeps a few selections on the stack, and each node may
- * have a column.  These hold both to a small multiple of the usual limits, and
- * are far beyond what people write.
- */
-#define MAX_DEPTH 100
-#define MAX_NODES 2000
-
-typedef struct GvTreeSize
-{
-	int depth;
-	int nodes;
-} GvTreeSize;
 
 typedef struct GvVarExpr
 {
 	GvExpr expr;
 	int input;
 } GvVarExpr;
-
-static bool
-is_unsupported(Node *node, void *context)
-{
-	GvTreeSize *size = context;
-
-	if (node == NULL)
-		return false;
-
-	switch (nodeTag(node))
-	{
-		case T_Var:
-			return ((Var *) node)->varattno <= 0 || ((Var *) node)->varlevelsup != 0;
-		case T_List:
-		case T_TargetEntry:
-			return expression_tree_walker(node, is_unsupported, size);
-		case T_Aggref:
-		case T_AlternativeSubPlan:
-		case T_CurrentOfExpr:
-		case T_GroupingFunc:
-		case T_SubLink:
-		case T_SubPlan:
-		case T_WindowFunc:
-			return true;
-		default:
-			break;
-	}
-
-	if (++size->nodes > MAX_NODES || ++size->depth > MAX_DEPTH ||
-		expression_tree_walker(node, is_unsupported, size))
-		return true;
-	size->depth--;
-	return false;
-}
-
-bool
-gv_expr_supported(Node *node)
-{
-	GvTreeSize size = {0};
-
-	return !is_unsupported(node, &size) && !expression_returns_set(node) &&
-		   !contain_volatile_functions(node);
-}
 
 /* "context" says whether a CaseTestExpr here belongs to the expression being examined. */
 static bool

@@ -28,13 +28,6 @@ typedef struct GvExpr GvExpr;
 typedef struct GvQual GvQual;
 
 /*
- * Can this expression, or list of them, be compiled?  Not if it has a volatile
- * function, a SubPlan, a system column, a whole-row Var, or anything else whose
- * result depends on when or where it is evaluated.
- */
-extern bool gv_expr_supported(Node *node);
-
-/*
  * The program lives in the current memory context, and goes with it.
  * "parent" supplies the EState.  No batch has more than "capacity" rows.
  */

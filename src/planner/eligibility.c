@@ -16,7 +16,7 @@
 #include "utils/syscache.h"
 
 #include "accum/states.h"
-#include "expr/expr.h"
+#include "expr/traits.h"
 #include "node/plan.h"
 #include "planner/eligibility.h"
 
@@ -65,8 +65,8 @@ examine_aggregate(const Aggref *aggref, GvAggregatesInfo *info)
 	if (aggref->aggkind != AGGKIND_NORMAL || aggref->aggorder != NIL)
 		return GV_REFUSED_ORDERED_AGGREGATE;
 	if (!gv_expr_supported(per_row))
-		return contain_volatile_functions(per_row) ? GV_REFUSED_VOLATILE_ARGUMENT
-												   : GV_REFUSED_COMPLEX_ARGUMENT;
+		return gv_expr_is_volatile(per_row) ? GV_REFUSED_VOLATILE_ARGUMENT
+											: GV_REFUSED_COMPLEX_ARGUMENT;
 
 	GvAccumulatorTraits traits = gv_accumulator_traits(aggref);
 

@@ -21,6 +21,7 @@
 #include "base/compat.h"
 #include "base/prefetch.h"
 #include "expr/expr.h"
+#include "expr/traits.h"
 #include "source/deform.h"
 #include "source/sources.h"
 

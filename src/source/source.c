@@ -12,6 +12,7 @@
 #include "optimizer/tlist.h"
 
 #include "expr/expr.h"
+#include "expr/traits.h"
 #include "source/sources.h"
 
 Bitmapset *

@@ -1,0 +1,28 @@
+/*
+ * traits.h
+ *		What can be told of an expression without running it.
+ *
+ * Each function takes an expression or a list of them, and reads the catalogs.
+ */
+#ifndef GV_TRAITS_H
+#define GV_TRAITS_H
+
+#include "nodes/pg_list.h"
+
+/*
+ * Can it be compiled?  Not if it is volatile, or has a SubPlan, a system column,
+ * a whole-row Var, or anything else that depends on where it is evaluated.
+ */
+extern bool gv_expr_supported(Node *node);
+
+/* Unlike the server's tests, these two look into the constraints of domains. */
+extern bool gv_expr_is_volatile(Node *node);
+extern bool gv_expr_is_immutable(Node *node);
+
+/* The domains whose constraints it may check.  The answers above depend on them. */
+extern List *gv_expr_domains(Node *node);
+
+/* False only if no row can make it raise an error, other than for want of resources. */
+extern bool gv_expr_may_fail(Node *node);
+
+#endif /* GV_TRAITS_H */
