@@ -19,7 +19,7 @@
  *			gv_fold_datums(acc, args[0], rows, add_int4);
  *		}
  *
- * with a GvKernel that names it, and a line in registry.c.
+ * with a GvAggKernel that names it, and a line in registry.c.
  *
  * A kernel mirrors only the common case.  At the edges, such as overflow and
  * NaN, it hands the row to the server's own function, so that results and
@@ -46,7 +46,7 @@ typedef struct GvCommon
 
 typedef struct GvAccumulator
 {
-	const struct GvKernel *kernel;
+	const struct GvAggKernel *kernel;
 	GvCommon *common;
 	AggStatePerTrans pertrans;
 	Size offset;   /* of the state in a record */
@@ -65,7 +65,7 @@ typedef struct GvShortcut
 	GvResult result;
 } GvShortcut;
 
-typedef struct GvKernel
+typedef struct GvAggKernel
 {
 	int size;		/* of the state: a whole number of Datums */
 	Datum identity; /* the state's first word before any row; the others are zero */
@@ -96,7 +96,7 @@ typedef struct GvKernel
 
 	/* Optional: a cheaper update, for a state that nothing but the shortcuts will read. */
 	GvAdvance lean_update;
-} GvKernel;
+} GvAggKernel;
 
 #define GV_NULL_RESULT ((NullableDatum){.isnull = true})
 
@@ -197,5 +197,19 @@ gv_fold_datums(GvAccumulator *acc, const GvColumn *column, GvRows rows,
 		}
 	}
 }
+
+/* Defines gv_NAME, whose state is one Datum that "next" advances by a value or a state. */
+#define GV_DATUM_KERNEL(name, next, start, is_order_free)                                      \
+	static void name(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)             \
+	{                                                                                          \
+		gv_fold_datums(acc, args[0], rows, next);                                              \
+	}                                                                                          \
+	const GvAggKernel gv_##name = {                                                            \
+		.size = sizeof(Datum),                                                                 \
+		.identity = (Datum) (start),                                                           \
+		.order_free = (is_order_free),                                                         \
+		.update = (name),                                                                      \
+		.merge = (name),                                                                       \
+	}
 
 #endif /* GV_ACCUMULATOR_H */

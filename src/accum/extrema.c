@@ -25,39 +25,11 @@ smaller_int2(Datum state, Datum value)
 	return Int16GetDatum(Min(DatumGetInt16(state), DatumGetInt16(value)));
 }
 
-static void
-min_int2(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, smaller_int2);
-}
-
-const GvKernel gv_min_int2 = {
-	.size = sizeof(Datum),
-	.identity = (Datum) PG_INT16_MAX,
-	.order_free = true,
-	.update = min_int2,
-	.merge = min_int2,
-};
-
 static inline Datum
 larger_int2(Datum state, Datum value)
 {
 	return Int16GetDatum(Max(DatumGetInt16(state), DatumGetInt16(value)));
 }
-
-static void
-max_int2(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, larger_int2);
-}
-
-const GvKernel gv_max_int2 = {
-	.size = sizeof(Datum),
-	.identity = (Datum) PG_INT16_MIN,
-	.order_free = true,
-	.update = max_int2,
-	.merge = max_int2,
-};
 
 static inline Datum
 smaller_int4(Datum state, Datum value)
@@ -65,39 +37,11 @@ smaller_int4(Datum state, Datum value)
 	return Int32GetDatum(Min(DatumGetInt32(state), DatumGetInt32(value)));
 }
 
-static void
-min_int4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, smaller_int4);
-}
-
-const GvKernel gv_min_int4 = {
-	.size = sizeof(Datum),
-	.identity = (Datum) PG_INT32_MAX,
-	.order_free = true,
-	.update = min_int4,
-	.merge = min_int4,
-};
-
 static inline Datum
 larger_int4(Datum state, Datum value)
 {
 	return Int32GetDatum(Max(DatumGetInt32(state), DatumGetInt32(value)));
 }
-
-static void
-max_int4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, larger_int4);
-}
-
-const GvKernel gv_max_int4 = {
-	.size = sizeof(Datum),
-	.identity = (Datum) PG_INT32_MIN,
-	.order_free = true,
-	.update = max_int4,
-	.merge = max_int4,
-};
 
 static inline Datum
 smaller_int8(Datum state, Datum value)
@@ -105,39 +49,11 @@ smaller_int8(Datum state, Datum value)
 	return Int64GetDatum(Min(DatumGetInt64(state), DatumGetInt64(value)));
 }
 
-static void
-min_int8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, smaller_int8);
-}
-
-const GvKernel gv_min_int8 = {
-	.size = sizeof(Datum),
-	.identity = (Datum) PG_INT64_MAX,
-	.order_free = true,
-	.update = min_int8,
-	.merge = min_int8,
-};
-
 static inline Datum
 larger_int8(Datum state, Datum value)
 {
 	return Int64GetDatum(Max(DatumGetInt64(state), DatumGetInt64(value)));
 }
-
-static void
-max_int8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, larger_int8);
-}
-
-const GvKernel gv_max_int8 = {
-	.size = sizeof(Datum),
-	.identity = (Datum) PG_INT64_MIN,
-	.order_free = true,
-	.update = max_int8,
-	.merge = max_int8,
-};
 
 /* The same as float8_lt(), in two comparisons instead of three. */
 static inline bool
@@ -152,37 +68,11 @@ smaller_float4(Datum state, Datum value)
 	return sorts_before(DatumGetFloat4(state), DatumGetFloat4(value)) ? state : value;
 }
 
-static void
-min_float4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, smaller_float4);
-}
-
-const GvKernel gv_min_float4 = {
-	.size = sizeof(Datum),
-	.identity = FLOAT4_NAN,
-	.update = min_float4,
-	.merge = min_float4,
-};
-
 static inline Datum
 larger_float4(Datum state, Datum value)
 {
 	return sorts_before(DatumGetFloat4(value), DatumGetFloat4(state)) ? state : value;
 }
-
-static void
-max_float4(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, larger_float4);
-}
-
-const GvKernel gv_max_float4 = {
-	.size = sizeof(Datum),
-	.identity = FLOAT4_MINUS_INFINITY,
-	.update = max_float4,
-	.merge = max_float4,
-};
 
 static inline Datum
 smaller_float8(Datum state, Datum value)
@@ -190,34 +80,21 @@ smaller_float8(Datum state, Datum value)
 	return sorts_before(DatumGetFloat8(state), DatumGetFloat8(value)) ? state : value;
 }
 
-static void
-min_float8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, smaller_float8);
-}
-
-const GvKernel gv_min_float8 = {
-	.size = sizeof(Datum),
-	.identity = FLOAT8_NAN,
-	.update = min_float8,
-	.merge = min_float8,
-};
-
 static inline Datum
 larger_float8(Datum state, Datum value)
 {
 	return sorts_before(DatumGetFloat8(value), DatumGetFloat8(state)) ? state : value;
 }
 
-static void
-max_float8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
-{
-	gv_fold_datums(acc, args[0], rows, larger_float8);
-}
+GV_DATUM_KERNEL(min_int2, smaller_int2, PG_INT16_MAX, true);
+GV_DATUM_KERNEL(max_int2, larger_int2, PG_INT16_MIN, true);
+GV_DATUM_KERNEL(min_int4, smaller_int4, PG_INT32_MAX, true);
+GV_DATUM_KERNEL(max_int4, larger_int4, PG_INT32_MIN, true);
+GV_DATUM_KERNEL(min_int8, smaller_int8, PG_INT64_MAX, true);
+GV_DATUM_KERNEL(max_int8, larger_int8, PG_INT64_MIN, true);
 
-const GvKernel gv_max_float8 = {
-	.size = sizeof(Datum),
-	.identity = FLOAT8_MINUS_INFINITY,
-	.update = max_float8,
-	.merge = max_float8,
-};
+/* These show the order of equal values. */
+GV_DATUM_KERNEL(min_float4, smaller_float4, FLOAT4_NAN, false);
+GV_DATUM_KERNEL(max_float4, larger_float4, FLOAT4_MINUS_INFINITY, false);
+GV_DATUM_KERNEL(min_float8, smaller_float8, FLOAT8_NAN, false);
+GV_DATUM_KERNEL(max_float8, larger_float8, FLOAT8_MINUS_INFINITY, false);

@@ -85,14 +85,14 @@ sum_float8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 	gv_fold(acc, args, rows, 1, add_float8, GV_STATE(float8));
 }
 
-const GvKernel gv_sum_float4 = {
+const GvAggKernel gv_sum_float4 = {
 	.size = sizeof(Datum),
 	.identity = FLOAT4_MINUS_ZERO,
 	.update = sum_float4,
 	.merge = sum_float4,
 };
 
-const GvKernel gv_sum_float8 = {
+const GvAggKernel gv_sum_float8 = {
 	.size = sizeof(Datum),
 	.identity = FLOAT8_MINUS_ZERO,
 	.update = sum_float8,
@@ -395,7 +395,7 @@ float_average(GvAccumulator *acc, void *pointer)
 	return gv_result(Float8GetDatum(state->sx / state->n));
 }
 
-const GvKernel gv_moments_float4 = {
+const GvAggKernel gv_moments_float4 = {
 	.size = sizeof(GvMoments),
 	.update = moments_float4,
 	.lean_update = average_float4,
@@ -404,7 +404,7 @@ const GvKernel gv_moments_float4 = {
 	.shortcuts = {{F_FLOAT8_AVG, float_average}},
 };
 
-const GvKernel gv_moments_float8 = {
+const GvAggKernel gv_moments_float8 = {
 	.size = sizeof(GvMoments),
 	.update = moments_float8,
 	.lean_update = average_float8,
@@ -413,7 +413,7 @@ const GvKernel gv_moments_float8 = {
 	.shortcuts = {{F_FLOAT8_AVG, float_average}},
 };
 
-const GvKernel gv_regression = {
+const GvAggKernel gv_regression = {
 	.size = sizeof(GvRegression),
 	.update = regression,
 	.merge = merge_regression,

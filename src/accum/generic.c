@@ -136,7 +136,7 @@ generic_value(GvAccumulator *acc, void *pointer)
 	return (NullableDatum){.value = state->value, .isnull = state->isnull};
 }
 
-const GvKernel gv_generic_accumulator = {
+const GvAggKernel gv_generic_accumulator = {
 	.size = sizeof(GvGenericState),
 	.update = generic_update,
 	.transition_value = generic_value,

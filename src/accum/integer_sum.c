@@ -82,21 +82,21 @@ checked_sum_int8(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 	gv_fold_datums(acc, args[0], rows, add_int8_checked);
 }
 
-const GvKernel gv_count = {
+const GvAggKernel gv_count = {
 	.size = sizeof(Datum),
 	.order_free = true,
 	.update = count_rows,
 	.merge = checked_sum_int8,
 };
 
-const GvKernel gv_sum_int2 = {
+const GvAggKernel gv_sum_int2 = {
 	.size = sizeof(Datum),
 	.order_free = true,
 	.update = sum_int2,
 	.merge = checked_sum_int8,
 };
 
-const GvKernel gv_sum_int4 = {
+const GvAggKernel gv_sum_int4 = {
 	.size = sizeof(Datum),
 	.order_free = true,
 	.update = sum_int4,
@@ -104,7 +104,7 @@ const GvKernel gv_sum_int4 = {
 };
 
 /* Whether it overflows on the way depends on the order. */
-const GvKernel gv_checked_sum_int8 = {
+const GvAggKernel gv_checked_sum_int8 = {
 	.size = sizeof(Datum),
 	.update = checked_sum_int8,
 	.merge = checked_sum_int8,
@@ -183,7 +183,7 @@ narrow_average(GvAccumulator *acc, void *pointer)
 	return gv_result(gv_numeric_average(state->sum, 0, state->count));
 }
 
-const GvKernel gv_avg_int2 = {
+const GvAggKernel gv_avg_int2 = {
 	.size = sizeof(GvNarrowSum),
 	.order_free = true,
 	.update = avg_int2,
@@ -192,7 +192,7 @@ const GvKernel gv_avg_int2 = {
 	.shortcuts = {{F_INT8_AVG, narrow_average}},
 };
 
-const GvKernel gv_avg_int4 = {
+const GvAggKernel gv_avg_int4 = {
 	.size = sizeof(GvNarrowSum),
 	.order_free = true,
 	.update = avg_int4,
@@ -278,7 +278,7 @@ wide_average(GvAccumulator *acc, void *pointer)
 	return gv_result(gv_numeric_average(state->sum, 0, state->count));
 }
 
-const GvKernel gv_avg_int8 = {
+const GvAggKernel gv_avg_int8 = {
 	.size = sizeof(GvWideSum),
 	.order_free = true,
 	.update = avg_int8,
@@ -364,7 +364,7 @@ squares_serialize(GvAccumulator *acc, void *pointer)
 	return gv_result(gv_serial_end(&serial));
 }
 
-const GvKernel gv_variance_int2 = {
+const GvAggKernel gv_variance_int2 = {
 	.size = sizeof(GvSquareSum),
 	.order_free = true,
 	.update = variance_int2,
@@ -373,7 +373,7 @@ const GvKernel gv_variance_int2 = {
 	.deserialize = numeric_poly_deserialize,
 };
 
-const GvKernel gv_variance_int4 = {
+const GvAggKernel gv_variance_int4 = {
 	.size = sizeof(GvSquareSum),
 	.order_free = true,
 	.update = variance_int4,
@@ -458,7 +458,7 @@ carried_serialize(GvAccumulator *acc, void *pointer)
 	return gv_result(gv_serial_end(&serial));
 }
 
-const GvKernel gv_variance_int8 = {
+const GvAggKernel gv_variance_int8 = {
 	.size = sizeof(GvCarriedSum),
 	.order_free = true,
 	.update = variance_int8,

@@ -145,7 +145,7 @@ merge_maxima(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 	merge_extremes(acc, args[0], rows, true);
 }
 
-const GvKernel gv_min_numeric = {
+const GvAggKernel gv_min_numeric = {
 	.size = sizeof(GvExtreme),
 	.identity = (Datum) NO_VALUE,
 	.decimal_args = true,
@@ -155,7 +155,7 @@ const GvKernel gv_min_numeric = {
 	.transition_value = best_number,
 };
 
-const GvKernel gv_max_numeric = {
+const GvAggKernel gv_max_numeric = {
 	.size = sizeof(GvExtreme),
 	.identity = (Datum) NO_VALUE,
 	.decimal_args = true,

@@ -262,7 +262,7 @@ average(GvAccumulator *acc, void *pointer)
 }
 
 /* Not order_free: under DISTINCT, the scale depends on whether 1.0 or 1.00 came first. */
-const GvKernel gv_avg_numeric = {
+const GvAggKernel gv_avg_numeric = {
 	.size = sizeof(GvNumericSum),
 	.decimal_args = true,
 	.update = avg_numeric,

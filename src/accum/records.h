@@ -25,21 +25,21 @@ typedef struct GvTransition
 } GvTransition;
 
 /* How one aggregate's result is made. */
-typedef struct GvOutput
+typedef struct GvFinalizer
 {
 	GvTransition *transition;
 	AggStatePerAgg peragg;
 	GvResult shortcut; /* or NULL */
 	bool verbatim;	   /* the result is the Datum in the record */
-} GvOutput;
+} GvFinalizer;
 
 struct GvStates
 {
 	GvCommon common;
 	int ntransitions;
 	GvTransition *transitions; /* by transno */
-	int noutputs;
-	GvOutput *outputs; /* by aggno */
+	int nfinalizers;
+	GvFinalizer *finalizers; /* by aggno */
 
 	uint32 ngroups;
 	GvArray records;
@@ -56,7 +56,7 @@ struct GvStates
 	uint64 rows_since_measured;
 };
 
-extern GvOutput gv_output_for(GvStates *states, AggStatePerAgg peragg);
+extern GvFinalizer gv_finalizer_for(GvStates *states, AggStatePerAgg peragg);
 
 static inline uint64 *
 gv_filled_word(const GvArray *filled, int bitmap, uint32 group)

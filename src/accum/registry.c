@@ -24,7 +24,7 @@ typedef struct GvRegistration
 	Oid transfn;
 	const char *initcond; /* as spelled in pg_aggregate */
 	Oid combinefn;		  /* what the kernel's merge method stands in for */
-	const GvKernel *kernel;
+	const GvAggKernel *kernel;
 } GvRegistration;
 
 static const GvRegistration registry[] = {
@@ -134,7 +134,7 @@ find_registration(const Aggref *aggref, Oid *combinefn)
 	return found;
 }
 
-const GvKernel *
+const GvAggKernel *
 gv_choose_kernel(const Aggref *aggref)
 {
 	Oid combinefn;

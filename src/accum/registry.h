@@ -8,38 +8,38 @@
 #include "accum/accumulator.h"
 
 /* The kernel for an aggregate, following its aggsplit, or else the generic accumulator. */
-extern const GvKernel *gv_choose_kernel(const Aggref *aggref);
+extern const GvAggKernel *gv_choose_kernel(const Aggref *aggref);
 
 /* generic.c */
-extern const GvKernel gv_generic_accumulator;
+extern const GvAggKernel gv_generic_accumulator;
 
 /* integer_sum.c */
-extern const GvKernel gv_count, gv_sum_int2, gv_sum_int4, gv_checked_sum_int8;
-extern const GvKernel gv_avg_int2, gv_avg_int4, gv_avg_int8;
-extern const GvKernel gv_variance_int2, gv_variance_int4, gv_variance_int8;
+extern const GvAggKernel gv_count, gv_sum_int2, gv_sum_int4, gv_checked_sum_int8;
+extern const GvAggKernel gv_avg_int2, gv_avg_int4, gv_avg_int8;
+extern const GvAggKernel gv_variance_int2, gv_variance_int4, gv_variance_int8;
 
 /* float_sum.c */
-extern const GvKernel gv_sum_float4, gv_sum_float8;
-extern const GvKernel gv_moments_float4, gv_moments_float8, gv_regression;
+extern const GvAggKernel gv_sum_float4, gv_sum_float8;
+extern const GvAggKernel gv_moments_float4, gv_moments_float8, gv_regression;
 
 /* numeric_sum.c */
-extern const GvKernel gv_avg_numeric;
+extern const GvAggKernel gv_avg_numeric;
 
 /* bitwise.c */
-extern const GvKernel gv_bool_and, gv_bool_or;
-extern const GvKernel gv_and_int2, gv_or_int2, gv_xor_int2;
-extern const GvKernel gv_and_int4, gv_or_int4, gv_xor_int4;
-extern const GvKernel gv_and_int8, gv_or_int8, gv_xor_int8;
+extern const GvAggKernel gv_bool_and, gv_bool_or;
+extern const GvAggKernel gv_and_int2, gv_or_int2, gv_xor_int2;
+extern const GvAggKernel gv_and_int4, gv_or_int4, gv_xor_int4;
+extern const GvAggKernel gv_and_int8, gv_or_int8, gv_xor_int8;
 
 /* extrema.c */
-extern const GvKernel gv_min_int2, gv_max_int2, gv_min_int4, gv_max_int4;
-extern const GvKernel gv_min_int8, gv_max_int8;
-extern const GvKernel gv_min_float4, gv_max_float4, gv_min_float8, gv_max_float8;
+extern const GvAggKernel gv_min_int2, gv_max_int2, gv_min_int4, gv_max_int4;
+extern const GvAggKernel gv_min_int8, gv_max_int8;
+extern const GvAggKernel gv_min_float4, gv_max_float4, gv_min_float8, gv_max_float8;
 
 /* numeric_extrema.c */
-extern const GvKernel gv_min_numeric, gv_max_numeric;
+extern const GvAggKernel gv_min_numeric, gv_max_numeric;
 
 /* text_extrema.c */
-extern const GvKernel gv_min_text, gv_max_text, gv_min_bpchar, gv_max_bpchar;
+extern const GvAggKernel gv_min_text, gv_max_text, gv_min_bpchar, gv_max_bpchar;
 
 #endif /* GV_REGISTRY_H */

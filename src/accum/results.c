@@ -18,25 +18,25 @@
 #include "accum/registry.h"
 #include "accum/support.h"
 
-GvOutput
-gv_output_for(GvStates *states, AggStatePerAgg peragg)
+GvFinalizer
+gv_finalizer_for(GvStates *states, AggStatePerAgg peragg)
 {
 	GvTransition *transition = &states->transitions[peragg->transno];
-	const GvKernel *kernel = transition->acc.kernel;
-	GvOutput output = {.transition = transition, .peragg = peragg};
+	const GvAggKernel *kernel = transition->acc.kernel;
+	GvFinalizer finalizer = {.transition = transition, .peragg = peragg};
 
 	/* A plan that skips the final step has no final function here. */
 	if (!OidIsValid(peragg->finalfn_oid))
 	{
-		output.verbatim = kernel->transition_value == NULL;
-		return output;
+		finalizer.verbatim = kernel->transition_value == NULL;
+		return finalizer;
 	}
 	for (int i = 0; i < lengthof(kernel->shortcuts); i++)
 	{
 		if (kernel->shortcuts[i].finalfn == peragg->finalfn_oid)
-			output.shortcut = kernel->shortcuts[i].result;
+			finalizer.shortcut = kernel->shortcuts[i].result;
 	}
-	return output;
+	return finalizer;
 }
 
 static inline void *
@@ -118,11 +118,11 @@ call_serialfn(GvAccumulator *acc, AggStatePerAgg peragg, NullableDatum state)
 }
 
 static NullableDatum
-general_result(GvStates *states, const GvOutput *output, uint32 group)
+general_result(GvStates *states, const GvFinalizer *finalizer, uint32 group)
 {
-	GvTransition *transition = output->transition;
+	GvTransition *transition = finalizer->transition;
 	GvAccumulator *acc = &transition->acc;
-	const GvKernel *kernel = acc->kernel;
+	const GvAggKernel *kernel = acc->kernel;
 	bool wants_serialized = OidIsValid(acc->pertrans->serialfn_oid);
 	NullableDatum state;
 
@@ -142,30 +142,30 @@ general_result(GvStates *states, const GvOutput *output, uint32 group)
 
 	state = read_only(state, acc->pertrans->transtypeLen);
 	if (wants_serialized)
-		return call_serialfn(acc, output->peragg, state);
-	if (OidIsValid(output->peragg->finalfn_oid))
-		return call_finalfn(acc, output->peragg, state);
+		return call_serialfn(acc, finalizer->peragg, state);
+	if (OidIsValid(finalizer->peragg->finalfn_oid))
+		return call_finalfn(acc, finalizer->peragg, state);
 	return state;
 }
 
 static inline NullableDatum
-result_of(GvStates *states, const GvOutput *output, uint32 group)
+result_of(GvStates *states, const GvFinalizer *finalizer, uint32 group)
 {
-	GvTransition *transition = output->transition;
+	GvTransition *transition = finalizer->transition;
 
-	if (output->verbatim)
+	if (finalizer->verbatim)
 		return datum_state(states, transition, group);
-	if (output->shortcut != NULL)
-		return output->shortcut(&transition->acc, state_of_group(states, transition, group));
-	return general_result(states, output, group);
+	if (finalizer->shortcut != NULL)
+		return finalizer->shortcut(&transition->acc, state_of_group(states, transition, group));
+	return general_result(states, finalizer, group);
 }
 
 void
 gv_states_finalize(GvStates *states, uint32 group, Datum *values, bool *nulls)
 {
-	for (int aggno = 0; aggno < states->noutputs; aggno++)
+	for (int aggno = 0; aggno < states->nfinalizers; aggno++)
 	{
-		NullableDatum result = result_of(states, &states->outputs[aggno], group);
+		NullableDatum result = result_of(states, &states->finalizers[aggno], group);
 
 		values[aggno] = result.value;
 		nulls[aggno] = result.isnull;
@@ -173,26 +173,26 @@ gv_states_finalize(GvStates *states, uint32 group, Datum *values, bool *nulls)
 }
 
 static bool
-output_cannot_fail(const GvOutput *output)
+finalizer_cannot_fail(const GvFinalizer *finalizer)
 {
-	const GvAccumulator *acc = &output->transition->acc;
+	const GvAccumulator *acc = &finalizer->transition->acc;
 	bool is_kernel = acc->kernel != &gv_generic_accumulator;
 
 	if (acc->may_fail)
 		return false;
-	if (!OidIsValid(output->peragg->finalfn_oid))
+	if (!OidIsValid(finalizer->peragg->finalfn_oid))
 		return is_kernel || !OidIsValid(acc->pertrans->serialfn_oid);
 
 	/* The builtin final functions of the kernels' states raise no errors. */
-	return is_kernel && output->peragg->aggref->aggfnoid < FirstGenbkiObjectId;
+	return is_kernel && finalizer->peragg->aggref->aggfnoid < FirstGenbkiObjectId;
 }
 
 bool
 gv_states_cannot_fail(const GvStates *states)
 {
-	for (int aggno = 0; aggno < states->noutputs; aggno++)
+	for (int aggno = 0; aggno < states->nfinalizers; aggno++)
 	{
-		if (!output_cannot_fail(&states->outputs[aggno]))
+		if (!finalizer_cannot_fail(&states->finalizers[aggno]))
 			return false;
 	}
 	return true;
@@ -235,11 +235,11 @@ void
 gv_states_finalize_column(GvStates *states, int aggno, uint32 first, GvRows rows,
 						  GvColumn *result, GvArena *arena)
 {
-	const GvOutput *output = &states->outputs[aggno];
+	const GvFinalizer *finalizer = &states->finalizers[aggno];
 
-	if (output->verbatim)
+	if (finalizer->verbatim)
 	{
-		read_datum_states(states, output->transition, first, rows, result);
+		read_datum_states(states, finalizer->transition, first, rows, result);
 		return;
 	}
 
@@ -247,17 +247,17 @@ gv_states_finalize_column(GvStates *states, int aggno, uint32 first, GvRows rows
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		NullableDatum datum = result_of(states, output, first + row);
+		NullableDatum datum = result_of(states, finalizer, first + row);
 
-		if (!datum.isnull && !output->peragg->resulttypeByVal)
-			datum.value = gv_arena_copy(arena, datum.value, output->peragg->resulttypeLen);
+		if (!datum.isnull && !finalizer->peragg->resulttypeByVal)
+			datum.value = gv_arena_copy(arena, datum.value, finalizer->peragg->resulttypeLen);
 		store(result, row, datum);
 	}
 }
 
 /* Each state is exported as one column, in which NULL means that there is nothing to merge. */
 static GvColumnType
-export_type(const GvKernel *kernel)
+export_type(const GvAggKernel *kernel)
 {
 	if (kernel->flatten != NULL)
 		return (GvColumnType){.typlen = -1};

@@ -24,7 +24,7 @@ static void
 init_transition(GvStates *states, int transno, Size *width, int *nbitmaps)
 {
 	AggStatePerTrans pertrans = &states->common.aggstate->pertrans[transno];
-	const GvKernel *kernel = gv_choose_kernel(pertrans->aggref);
+	const GvAggKernel *kernel = gv_choose_kernel(pertrans->aggref);
 	bool skips_nulls = kernel != &gv_generic_accumulator || pertrans->transfn.fn_strict;
 	bool needs_bitmap = kernel->transition_value == NULL && pertrans->initValueIsNull;
 
@@ -57,16 +57,16 @@ gv_states_create(AggState *aggstate, GvArena *arena, int capacity)
 	for (int transno = 0; transno < states->ntransitions; transno++)
 		init_transition(states, transno, &width, &nbitmaps);
 
-	states->noutputs = aggstate->numaggs;
-	states->outputs = palloc(states->noutputs * sizeof(GvOutput));
-	for (int aggno = 0; aggno < states->noutputs; aggno++)
+	states->nfinalizers = aggstate->numaggs;
+	states->finalizers = palloc(states->nfinalizers * sizeof(GvFinalizer));
+	for (int aggno = 0; aggno < states->nfinalizers; aggno++)
 	{
-		GvOutput output = gv_output_for(states, &aggstate->peragg[aggno]);
+		GvFinalizer finalizer = gv_finalizer_for(states, &aggstate->peragg[aggno]);
 
 		/* One aggregate that reads the whole state rules out the lean update. */
-		if (output.shortcut == NULL)
-			output.transition->update = output.transition->acc.kernel->update;
-		states->outputs[aggno] = output;
+		if (finalizer.shortcut == NULL)
+			finalizer.transition->update = finalizer.transition->acc.kernel->update;
+		states->finalizers[aggno] = finalizer;
 	}
 
 	states->initial_record = palloc0(width);

@@ -110,7 +110,7 @@ best_string(GvAccumulator *acc, void *state)
 	return string == NULL ? GV_NULL_RESULT : gv_result(PointerGetDatum(string));
 }
 
-const GvKernel gv_min_text = {
+const GvAggKernel gv_min_text = {
 	.size = sizeof(text *),
 	.update = min_text,
 	.merge = min_text,
@@ -118,7 +118,7 @@ const GvKernel gv_min_text = {
 	.transition_value = best_string,
 };
 
-const GvKernel gv_max_text = {
+const GvAggKernel gv_max_text = {
 	.size = sizeof(text *),
 	.update = max_text,
 	.merge = max_text,
@@ -126,7 +126,7 @@ const GvKernel gv_max_text = {
 	.transition_value = best_string,
 };
 
-const GvKernel gv_min_bpchar = {
+const GvAggKernel gv_min_bpchar = {
 	.size = sizeof(text *),
 	.update = min_bpchar,
 	.merge = min_bpchar,
@@ -134,7 +134,7 @@ const GvKernel gv_min_bpchar = {
 	.transition_value = best_string,
 };
 
-const GvKernel gv_max_bpchar = {
+const GvAggKernel gv_max_bpchar = {
 	.size = sizeof(text *),
 	.update = max_bpchar,
 	.merge = max_bpchar,
