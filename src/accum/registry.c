@@ -134,28 +134,55 @@ find_registration(const Aggref *aggref, Oid *combinefn)
 	return found;
 }
 
-const GvAggKernel *
-gv_choose_kernel(const Aggref *aggref)
+static GvChoice
+make_choice(const GvRegistration *found, Oid combinefn)
 {
-	Oid combinefn;
-	const GvRegistration *found = find_registration(aggref, &combinefn);
-
-	return found != NULL ? found->kernel : &gv_generic_accumulator;
-}
-
-GvAccumulatorTraits
-gv_accumulator_traits(const Aggref *aggref)
-{
-	Oid combinefn;
-	const GvRegistration *found = find_registration(aggref, &combinefn);
-
 	if (found == NULL)
-		return (GvAccumulatorTraits){0};
+		return (GvChoice){&gv_generic_accumulator};
 
-	return (GvAccumulatorTraits){
+	GvAccumulatorTraits traits = {
 		.kernel = true,
 		.decimal_args = found->kernel->decimal_args,
 		.mergeable = combinefn == found->combinefn,
 		.order_free = found->kernel->order_free,
 	};
+
+	return (GvChoice){found->kernel, traits};
+}
+
+GvAccumulatorTraits
+gv_accumulator_traits(const Aggref *aggref)
+{
+	Oid combinefn = InvalidOid;
+	const GvRegistration *found = find_registration(aggref, &combinefn);
+
+	return make_choice(found, combinefn).traits;
+}
+
+GvStatesSpec *
+gv_states_spec_create(AggState *aggstate)
+{
+	GvStatesSpec *spec =
+		palloc(offsetof(GvStatesSpec, choices) + aggstate->numtrans * sizeof(GvChoice));
+
+	spec->aggstate = aggstate;
+	for (int transno = 0; transno < aggstate->numtrans; transno++)
+	{
+		AggStatePerTrans pertrans = &aggstate->pertrans[transno];
+		Oid combinefn = InvalidOid;
+		const GvRegistration *found = find_registration(pertrans->aggref, &combinefn);
+
+		/* Another connection may have redefined it since the AggState was built. */
+		if (found != NULL && (found->transfn != pertrans->transfn_oid ||
+							  (found->initcond == NULL) != pertrans->initValueIsNull))
+			found = NULL;
+		spec->choices[transno] = make_choice(found, combinefn);
+	}
+	return spec;
+}
+
+GvAccumulatorTraits
+gv_states_traits(const GvStatesSpec *spec, int transno)
+{
+	return spec->choices[transno].traits;
 }

@@ -7,8 +7,18 @@
 
 #include "accum/accumulator.h"
 
-/* The kernel for an aggregate, following its aggsplit, or else the generic accumulator. */
-extern const GvAggKernel *gv_choose_kernel(const Aggref *aggref);
+/* A kernel, or else the generic accumulator. */
+typedef struct GvChoice
+{
+	const GvAggKernel *kernel;
+	GvAccumulatorTraits traits;
+} GvChoice;
+
+struct GvStatesSpec
+{
+	AggState *aggstate;
+	GvChoice choices[FLEXIBLE_ARRAY_MEMBER]; /* by transno */
+};
 
 /* generic.c */
 extern const GvAggKernel gv_generic_accumulator;

@@ -21,10 +21,10 @@
 #define BITMAP_SEGMENT_DIVISOR 16
 
 static void
-init_transition(GvStates *states, int transno, Size *width, int *nbitmaps)
+init_transition(GvStates *states, int transno, const GvAggKernel *kernel, Size *width,
+				int *nbitmaps)
 {
 	AggStatePerTrans pertrans = &states->common.aggstate->pertrans[transno];
-	const GvAggKernel *kernel = gv_choose_kernel(pertrans->aggref);
 	bool skips_nulls = kernel != &gv_generic_accumulator || pertrans->transfn.fn_strict;
 	bool needs_bitmap = kernel->transition_value == NULL && pertrans->initValueIsNull;
 
@@ -41,8 +41,9 @@ init_transition(GvStates *states, int transno, Size *width, int *nbitmaps)
 }
 
 GvStates *
-gv_states_create(AggState *aggstate, GvArena *arena, int capacity)
+gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity)
 {
+	AggState *aggstate = spec->aggstate;
 	GvStates *states = palloc0(sizeof(GvStates));
 	Size width = 0;
 	int nbitmaps = 0;
@@ -55,7 +56,7 @@ gv_states_create(AggState *aggstate, GvArena *arena, int capacity)
 	states->ntransitions = aggstate->numtrans;
 	states->transitions = palloc(states->ntransitions * sizeof(GvTransition));
 	for (int transno = 0; transno < states->ntransitions; transno++)
-		init_transition(states, transno, &width, &nbitmaps);
+		init_transition(states, transno, spec->choices[transno].kernel, &width, &nbitmaps);
 
 	states->nfinalizers = aggstate->numaggs;
 	states->finalizers = palloc(states->nfinalizers * sizeof(GvFinalizer));

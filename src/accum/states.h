@@ -24,6 +24,7 @@
 
 #include "batch/batch.h"
 
+typedef struct GvStatesSpec GvStatesSpec;
 typedef struct GvStates GvStates;
 
 /* What the planner and the engine need to know of an aggregate's accumulator. */
@@ -35,14 +36,21 @@ typedef struct GvAccumulatorTraits
 	bool order_free;   /* its result cannot depend on the order of the rows */
 } GvAccumulatorTraits;
 
-/* Works from the catalogs, at plan time too.  Follows aggref->aggsplit. */
+/* For the planner: works from the catalogs.  Follows aggref->aggsplit. */
 extern GvAccumulatorTraits gv_accumulator_traits(const Aggref *aggref);
+
+/*
+ * Chooses the accumulators.  Call while the executor starts: an aggregate may be
+ * redefined later, and nothing below reads the catalogs.
+ */
+extern GvStatesSpec *gv_states_spec_create(AggState *aggstate);
+extern GvAccumulatorTraits gv_states_traits(const GvStatesSpec *spec, int transno);
 
 /*
  * Creates empty states in the current memory context.  Records come from
  * "arena".  "capacity" is the most rows in a batch, and a power of two.
  */
-extern GvStates *gv_states_create(AggState *aggstate, GvArena *arena, int capacity);
+extern GvStates *gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity);
 
 /* Drops every group, running aggregates' callbacks.  The caller resets the arena. */
 extern void gv_states_reset(GvStates *states);

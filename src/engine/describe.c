@@ -60,10 +60,11 @@ gv_engine_generic_aggregates(const GvEngine *engine)
 
 	for (int aggno = 0; aggno < aggstate->numaggs; aggno++)
 	{
-		Aggref *aggref = aggstate->peragg[aggno].aggref;
+		AggStatePerAgg peragg = &aggstate->peragg[aggno];
 
-		if (aggref != NULL && !gv_accumulator_traits(aggref).kernel)
-			aggrefs = lappend(aggrefs, aggref);
+		if (peragg->aggref != NULL &&
+			!gv_states_traits(engine->workspace.states, peragg->transno).kernel)
+			aggrefs = lappend(aggrefs, peragg->aggref);
 	}
 	return aggrefs;
 }

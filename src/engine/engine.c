@@ -42,6 +42,7 @@
 #define USEFUL_REDUCTION 1.2
 #define PASS_THROUGH_BYTES ((Size) 1024 * 1024)
 
+/* As in the server's hash aggregate, a cursor keeps the work_mem that it was declared with. */
 static void
 divide_budget(GvEngine *engine, MemoryContext context)
 {
@@ -59,9 +60,8 @@ divide_budget(GvEngine *engine, MemoryContext context)
 	workspace->max_tapes = (int) (tapes / engine->ntables);
 
 	/* Held back, since tapes and their reader come just when memory has run out. */
-	Size spilling = tapes * TAPE_BYTES + 2 * workspace->batch_bytes;
-
-	gv_budget_init(&workspace->budget, NULL, context, limit - spilling);
+	engine->held_back = tapes * TAPE_BYTES + 2 * workspace->batch_bytes;
+	gv_budget_init(&workspace->budget, NULL, context, limit - engine->held_back);
 }
 
 GvEngine *
@@ -70,14 +70,13 @@ gv_engine_create(const GvAggregation *aggregation)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "GroupValues", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	MemoryContext key_temp =
-		AllocSetContextCreate(context, "GroupValues keys", ALLOCSET_SMALL_SIZES);
 	GvEngine *engine = palloc0(sizeof(GvEngine));
 	GvWorkspace *workspace = &engine->workspace;
 	int max_columns = 0;
 	ListCell *cell;
 
-	engine->specs = gv_plan_tables(aggregation, &engine->inputs, key_temp);
+	workspace->states = gv_states_spec_create(aggregation->aggstate);
+	engine->specs = gv_plan_tables(aggregation, workspace->states, &engine->inputs);
 	engine->nsets = list_length(aggregation->sets);
 	engine->ntables = list_length(engine->specs);
 	engine->tables = palloc0(engine->ntables * sizeof(GvTable *));
@@ -88,10 +87,9 @@ gv_engine_create(const GvAggregation *aggregation)
 	engine->feed_columns = palloc(max_columns * sizeof(GvColumn *));
 
 	workspace->aggregation = aggregation;
-	workspace->spill_file.context =
-		AllocSetContextCreate(context, "GroupValues spill", ALLOCSET_SMALL_SIZES);
+	workspace->spill_file.parent = context;
+	workspace->block.context = context;
 	divide_budget(engine, context);
-	gv_block_buffer_init(&workspace->block);
 	gv_inputs_prepare(&engine->inputs, aggregation->child, workspace->capacity,
 					  workspace->batch_bytes);
 
@@ -270,6 +268,12 @@ GvBudget *
 gv_engine_budget(GvEngine *engine)
 {
 	return &engine->workspace.budget;
+}
+
+Size
+gv_engine_output_bytes(const GvEngine *engine)
+{
+	return engine->held_back;
 }
 
 GvSource *

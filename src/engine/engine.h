@@ -44,6 +44,9 @@ extern int gv_engine_capacity(const GvEngine *engine);
 /* What is allocated under this budget's context counts as the node's memory. */
 extern GvBudget *gv_engine_budget(GvEngine *engine);
 
+/* What the caller may take while it has a table, however full: no tape is being written. */
+extern Size gv_engine_output_bytes(const GvEngine *engine);
+
 extern GvSource *gv_engine_source(const GvEngine *engine);
 
 /* The shape of the exchange that this engine needs, if several processes run it. */

@@ -11,6 +11,7 @@
 struct GvEngine
 {
 	GvWorkspace workspace;
+	Size held_back; /* of the node's memory, from the workspace's budget */
 	GvInputs inputs;
 	List *specs; /* of GvTableSpec, the grouping sets' first */
 	int nsets;

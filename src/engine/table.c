@@ -32,8 +32,7 @@ init_states(GvTable *table)
 	GvWorkspace *workspace = table->workspace;
 	const GvGroupsSpec *groups = &table->spec->groups;
 
-	table->states =
-		gv_states_create(workspace->aggregation->aggstate, &table->arena, workspace->capacity);
+	table->states = gv_states_create(workspace->states, &table->arena, workspace->capacity);
 	if (!workspace->aggregation->exchanges_states)
 		return;
 

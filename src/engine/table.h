@@ -13,6 +13,7 @@
 typedef struct GvWorkspace
 {
 	const GvAggregation *aggregation;
+	const GvStatesSpec *states;
 	GvBudget budget;
 	int capacity;	  /* rows in a batch */
 	Size batch_bytes; /* by-reference bytes in a batch */

@@ -8,8 +8,8 @@
 #include "executor/nodeAgg.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/regproc.h"
 
-#include "accum/states.h"
 #include "engine/table_spec.h"
 
 /* An argument that one or more aggregates want the distinct values of. */
@@ -24,8 +24,8 @@ typedef struct Distinct
 typedef struct Planning
 {
 	const GvAggregation *aggregation;
+	const GvStatesSpec *states;
 	GvInputs *inputs;
-	MemoryContext key_temp;
 	List *distincts;
 } Planning;
 
@@ -107,7 +107,7 @@ static GvUpdate *
 plan_update(Planning *planning, int transno, List **columns)
 {
 	Aggref *aggref = state_aggref(planning, transno);
-	bool decimal = gv_accumulator_traits(aggref).decimal_args;
+	bool decimal = gv_states_traits(planning->states, transno).decimal_args;
 	int filter = gv_inputs_add_filter(planning->inputs, aggref->aggfilter);
 	GvUpdate *update =
 		make_update(transno, feed_column(columns, filter), list_length(aggref->args));
@@ -163,7 +163,7 @@ init_key(Planning *planning, GvTableSpec *table, int k, Oid equality, Oid collat
 	Node *expr = (Node *) gv_input(planning->inputs, table->inputs[k])->expr;
 
 	gv_key_init(&table->groups.keys[k], exprType(expr), equality, collation,
-				planning->key_temp);
+				planning->aggregation->aggstate->tmpcontext->ecxt_per_tuple_memory);
 }
 
 static List *
@@ -274,15 +274,30 @@ find_finer(List *tables, const GvGroupingSet *set)
 	return GV_NO_TABLE;
 }
 
-List *
-gv_plan_tables(const GvAggregation *aggregation, GvInputs *inputs, MemoryContext key_temp)
+/* The planner saw to this, but a worker reads the catalogs later than its leader did. */
+static void
+check_unchanged(const Planning *planning, int transno)
 {
-	Planning planning = {aggregation, inputs, key_temp};
+	const Aggref *aggref = state_aggref(planning, transno);
+	GvAccumulatorTraits traits = gv_states_traits(planning->states, transno);
+
+	if ((planning->aggregation->exchanges_states && !traits.mergeable) ||
+		(aggref->aggdistinct != NIL && (!traits.order_free || traits.decimal_args)))
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("aggregate %s was redefined after the query was planned",
+							   format_procedure(aggref->aggfnoid))));
+}
+
+List *
+gv_plan_tables(const GvAggregation *aggregation, const GvStatesSpec *states, GvInputs *inputs)
+{
+	Planning planning = {aggregation, states, inputs};
 	List *tables = NIL;
 	ListCell *cell;
 
 	for (int transno = 0; transno < aggregation->aggstate->numtrans; transno++)
 	{
+		check_unchanged(&planning, transno);
 		if (state_aggref(&planning, transno)->aggdistinct != NIL)
 			add_distinct(&planning, transno);
 	}

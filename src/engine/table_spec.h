@@ -11,6 +11,7 @@
 #ifndef GV_TABLE_SPEC_H
 #define GV_TABLE_SPEC_H
 
+#include "accum/states.h"
 #include "engine/aggregation.h"
 #include "engine/inputs.h"
 #include "keys/groups.h"
@@ -58,7 +59,7 @@ typedef struct GvTableSpec
 } GvTableSpec;
 
 /* Returns the tables, the grouping sets' first and in order, and adds the inputs they need. */
-extern List *gv_plan_tables(const GvAggregation *aggregation, GvInputs *inputs,
-							MemoryContext key_temp);
+extern List *gv_plan_tables(const GvAggregation *aggregation, const GvStatesSpec *states,
+							GvInputs *inputs);
 
 #endif /* GV_TABLE_SPEC_H */

@@ -3,11 +3,13 @@
  *		Applies the simple comparisons of HAVING to a batch of groups.
  *
  * Only leading quals are taken, since an earlier one might fail for a group that
- * a later one rejects.
+ * a later one rejects.  Only immutable ones are, since a batch is filtered before
+ * its groups are fetched, and a setting may change in between.
  */
 #include "postgres.h"
 
 #include "access/transam.h"
+#include "catalog/pg_proc.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
@@ -17,8 +19,9 @@
 
 struct GvHaving
 {
-	List *aggnos; /* qual i compares column i, which is this aggregate */
-	GvColumn **columns;
+	List *aggnos;		/* qual i compares column i, which is this aggregate */
+	GvColumn **columns; /* each made at first use */
+	int capacity;
 	GvArena arena;
 	GvProgram *program;
 	GvQual *qual;
@@ -41,6 +44,7 @@ compared_aggregate(Node *qual)
 	OpExpr *op = (OpExpr *) qual;
 
 	if (list_length(op->args) != 2 || op->opno >= FirstGenbkiObjectId ||
+		op_volatile(op->opno) != PROVOLATILE_IMMUTABLE ||
 		gv_op_index_interpretation(op->opno) == NIL)
 		return -1;
 	if (IsA(linitial(op->args), Aggref) && is_fixed(lsecond(op->args)))
@@ -58,7 +62,8 @@ gv_having_create(PlanState *node, List *quals, int capacity)
 	List *comparisons = NIL;
 	ListCell *cell;
 
-	having->columns = palloc(list_length(quals) * sizeof(GvColumn *));
+	having->capacity = capacity;
+	having->columns = palloc0(list_length(quals) * sizeof(GvColumn *));
 	foreach(cell, quals)
 	{
 		int side = compared_aggregate(lfirst(cell));
@@ -74,7 +79,6 @@ gv_having_create(PlanState *node, List *quals, int capacity)
 			OUTER_VAR, (AttrNumber) (number + 1), aggref->aggtype, -1, aggref->aggcollid, 0);
 		comparisons = lappend(comparisons, comparison);
 		having->aggnos = lappend_int(having->aggnos, aggref->aggno);
-		having->columns[number] = gv_column_create(capacity, false);
 	}
 
 	gv_arena_init(&having->arena, CurrentMemoryContext);
@@ -97,8 +101,19 @@ gv_having_filter(GvHaving *having, GvTable *table, uint32 first, GvRows rows)
 
 	gv_arena_reset(&having->arena);
 	foreach(cell, having->aggnos)
-		gv_states_finalize_column(table->states, lfirst_int(cell), first, rows,
-								  having->columns[foreach_current_index(cell)], &having->arena);
+	{
+		GvColumn **column = &having->columns[foreach_current_index(cell)];
+
+		if (*column == NULL)
+		{
+			MemoryContext caller = MemoryContextSwitchTo(having->arena.context);
+
+			*column = gv_column_create(having->capacity, false);
+			MemoryContextSwitchTo(caller);
+		}
+		gv_states_finalize_column(table->states, lfirst_int(cell), first, rows, *column,
+								  &having->arena);
+	}
 	gv_program_start_batch(having->program, (const GvColumn *const *) having->columns);
 	return gv_qual_eval(having->qual, rows);
 }

@@ -20,7 +20,7 @@ typedef struct Column
 {
 	int number; /* in the table */
 	AttrNumber attno;
-	GvColumn *values;
+	GvColumn *values; /* made at first use */
 } Column;
 
 struct GvOutput
@@ -58,16 +58,14 @@ gv_output_create(PlanState *node, const Agg *agg, const GvPlanOptions *options,
 	output->attnos = gv_output_attnos(agg);
 	output->capacity = gv_engine_capacity(engine);
 	output->context = CurrentMemoryContext;
-	output->columns = palloc(bms_num_members(output->attnos) * sizeof(Column));
-	for (int c = 0; c < bms_num_members(output->attnos); c++)
-		output->columns[c].values = gv_column_create(output->capacity, false);
-
+	output->columns = palloc0(bms_num_members(output->attnos) * sizeof(Column));
 	output->having = gv_having_create(node, agg->plan.qual, output->capacity);
 
 	/* A group that HAVING may yet reject must not push another out of the top N. */
 	if (agg->plan.qual == NIL ||
 		(output->having != NULL && gv_having_is_complete(output->having)))
-		output->top_n = gv_top_n_create(agg, options, output->capacity);
+		output->top_n =
+			gv_top_n_create(agg, options, output->capacity, gv_engine_output_bytes(engine));
 	MemoryContextSwitchTo(caller);
 	return output;
 }
@@ -86,7 +84,7 @@ gv_output_set_table(GvOutput *output, GvTable *table)
 	output->rows = gv_rows_first(0);
 	output->position = 0;
 	output->ncolumns = 0;
-	if (table == NULL)
+	if (table == NULL || table->groups->ngroups == 0)
 		return;
 
 	const GvTableSpec *spec = table->spec;
@@ -106,8 +104,13 @@ gv_output_set_table(GvOutput *output, GvTable *table)
 		if (!bms_is_member(spec->attnos[c], wanted))
 			continue;
 		wanted = bms_del_member(wanted, spec->attnos[c]);
-		output->columns[output->ncolumns].number = c;
-		output->columns[output->ncolumns++].attno = spec->attnos[c];
+
+		Column *column = &output->columns[output->ncolumns++];
+
+		column->number = c;
+		column->attno = spec->attnos[c];
+		if (column->values == NULL)
+			column->values = gv_column_create(output->capacity, false);
 	}
 	bms_free(wanted);
 	MemoryContextSwitchTo(caller);

@@ -5,6 +5,10 @@
  * A heap holds the sort keys of the N best groups emitted so far.  A group that is
  * strictly worse than them all is dropped; a tie goes on.  So the Sort still sees
  * every row that it could return, WITH TIES too, and it alone puts them in order.
+ *
+ * Any N groups make a valid bound, so a group whose keys do not fit in the heap's
+ * memory is passed on without being remembered.  If N never fit, nothing is
+ * dropped, and the Sort, which can spill, does all the work.
  */
 #include "postgres.h"
 
@@ -29,9 +33,15 @@ struct GvTopN
 	int bound;
 	int nkeys;
 	Key *keys;
-	binaryheap *best; /* of arrays of NullableDatum, the worst on top */
-	MemoryContext best_context;
+	int capacity;
+	Size max_bytes;
 	GvArena arena;
+
+	/* These, and the keys' columns, are made when the first groups come. */
+	MemoryContext best_context;
+	binaryheap *best; /* of arrays of NullableDatum, the worst on top */
+	Size best_bytes;
+	bool hopeless; /* memory ran out before there were N */
 	uint16 *survivors;
 };
 
@@ -65,7 +75,7 @@ only_copies_values(List *tlist)
 }
 
 GvTopN *
-gv_top_n_create(const Agg *agg, const GvPlanOptions *options, int capacity)
+gv_top_n_create(const Agg *agg, const GvPlanOptions *options, int capacity, Size max_bytes)
 {
 	if (options->top_n == 0 || !only_copies_values(agg->plan.targetlist))
 		return NULL;
@@ -85,7 +95,6 @@ gv_top_n_create(const Agg *agg, const GvPlanOptions *options, int capacity)
 
 		key->expr = expr;
 		key->type = gv_column_type(exprType((Node *) expr));
-		key->column = gv_column_create(capacity, false);
 		key->order.ssup_cxt = CurrentMemoryContext;
 		key->order.ssup_collation = wanted->collation;
 		key->order.ssup_nulls_first = wanted->nulls_first;
@@ -93,12 +102,25 @@ gv_top_n_create(const Agg *agg, const GvPlanOptions *options, int capacity)
 	}
 
 	top->bound = options->top_n;
-	top->best = binaryheap_allocate(top->bound, compare_entries, top);
-	top->best_context =
-		AllocSetContextCreate(CurrentMemoryContext, "GroupValues top-N", ALLOCSET_SMALL_SIZES);
-	top->survivors = palloc(capacity * sizeof(uint16));
+	top->capacity = capacity;
+	top->max_bytes = max_bytes;
 	gv_arena_init(&top->arena, CurrentMemoryContext);
 	return top;
+}
+
+static void
+allocate(GvTopN *top)
+{
+	MemoryContext caller = MemoryContextSwitchTo(top->arena.context);
+	Size most_entries = top->max_bytes / (sizeof(Datum) + sizeof(NullableDatum));
+
+	for (int k = 0; k < top->nkeys; k++)
+		top->keys[k].column = gv_column_create(top->capacity, false);
+	top->survivors = palloc(top->capacity * sizeof(uint16));
+	top->best = binaryheap_allocate((int) Min(top->bound, most_entries), compare_entries, top);
+	top->best_context =
+		AllocSetContextCreate(CurrentMemoryContext, "GroupValues top-N", ALLOCSET_SMALL_SIZES);
+	MemoryContextSwitchTo(caller);
 }
 
 int
@@ -162,6 +184,34 @@ drop_worse(GvTopN *top, GvTable *table, uint32 first, GvRows rows)
 	return gv_rows_where(rows, worse, false, top->survivors);
 }
 
+/* What an entry takes of the heap's memory.  An allocation may be rounded up to double. */
+static Size
+entry_bytes(const GvTopN *top, const NullableDatum *entry)
+{
+	Size bytes = top->nkeys * sizeof(NullableDatum);
+
+	for (int k = 0; k < top->nkeys; k++)
+	{
+		GvColumnType type = top->keys[k].type;
+
+		if (!entry[k].isnull && !type.byval)
+			bytes += datumGetSize(entry[k].value, false, type.typlen) + MAXIMUM_ALIGNOF;
+	}
+	return sizeof(Datum) + 2 * bytes;
+}
+
+/* Makes the heap's memory account for "entry" in place of "replaced" bytes, if it fits. */
+static bool
+reserve(GvTopN *top, const NullableDatum *entry, Size replaced)
+{
+	Size bytes = top->best_bytes - replaced + entry_bytes(top, entry);
+
+	if (bytes > top->max_bytes)
+		return false;
+	top->best_bytes = bytes;
+	return true;
+}
+
 static Datum
 copy_entry(GvTopN *top, const NullableDatum *entry)
 {
@@ -197,14 +247,18 @@ offer(GvTopN *top, const NullableDatum *entry)
 {
 	if (top->best->bh_size < top->bound)
 	{
-		binaryheap_add(top->best, copy_entry(top, entry));
+		if (reserve(top, entry, 0))
+			binaryheap_add(top->best, copy_entry(top, entry));
+		else
+			top->hopeless = true;
 		return true;
 	}
 
 	Datum last = binaryheap_first(top->best);
 	int order = compare_entries(PointerGetDatum(entry), last, top);
 
-	if (order < 0)
+	if (order < 0 &&
+		reserve(top, entry, entry_bytes(top, (NullableDatum *) DatumGetPointer(last))))
 	{
 		binaryheap_replace_first(top->best, copy_entry(top, entry));
 		free_entry(top, (NullableDatum *) DatumGetPointer(last));
@@ -212,12 +266,22 @@ offer(GvTopN *top, const NullableDatum *entry)
 	return order <= 0;
 }
 
+static void
+forget(GvTopN *top)
+{
+	binaryheap_reset(top->best);
+	MemoryContextReset(top->best_context);
+	top->best_bytes = 0;
+}
+
 GvRows
 gv_top_n_filter(GvTopN *top, GvTable *table, uint32 first, GvRows rows)
 {
-	if (top->nkeys == 0)
+	if (top->nkeys == 0 || top->hopeless)
 		return rows;
 
+	if (top->best == NULL)
+		allocate(top);
 	gv_arena_reset(&top->arena);
 	if (top->best->bh_size == top->bound)
 		rows = drop_worse(top, table, first, rows);
@@ -237,12 +301,15 @@ gv_top_n_filter(GvTopN *top, GvTable *table, uint32 first, GvRows rows)
 									   gv_column_is_null(top->keys[k].column, row)};
 		kept[row] = offer(top, entry);
 	}
+	if (top->hopeless)
+		forget(top);
 	return gv_rows_where(rows, kept, true, top->survivors);
 }
 
 void
 gv_top_n_rescan(GvTopN *top)
 {
-	binaryheap_reset(top->best);
-	MemoryContextReset(top->best_context);
+	if (top->best != NULL)
+		forget(top);
+	top->hopeless = false;
 }

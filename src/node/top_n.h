@@ -10,8 +10,12 @@
 
 typedef struct GvTopN GvTopN;
 
-/* Returns NULL if there is no bound, or if dropping a group could hide an error. */
-extern GvTopN *gv_top_n_create(const Agg *agg, const GvPlanOptions *options, int capacity);
+/*
+ * Returns NULL if there is no bound, or if dropping a group could hide an error.
+ * The sort keys that it keeps take no more than "max_bytes".
+ */
+extern GvTopN *gv_top_n_create(const Agg *agg, const GvPlanOptions *options, int capacity,
+							   Size max_bytes);
 
 extern int gv_top_n_bound(const GvTopN *top);
 

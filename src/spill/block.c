@@ -33,12 +33,6 @@ struct GvBlockReader
 	GvBlockHeader held; /* of a block that did not fit the last batch, if nrows > 0 */
 };
 
-void
-gv_block_buffer_init(GvBlockBuffer *buffer)
-{
-	*buffer = (GvBlockBuffer){palloc(INITIAL_BUFFER_BYTES), 0, INITIAL_BUFFER_BYTES};
-}
-
 /* Returns the buffer's end, with room for "bytes" and GV_PADDING more. */
 static inline char *
 make_room(GvBlockBuffer *buffer, Size bytes)
@@ -141,6 +135,11 @@ gv_block_encode(GvBlockBuffer *buffer, GvLayout layout, const GvColumn *const *c
 {
 	uint16 present[GV_MAX_BATCH_ROWS];
 
+	if (buffer->data == NULL)
+	{
+		buffer->data = MemoryContextAlloc(buffer->context, INITIAL_BUFFER_BYTES);
+		buffer->allocated = INITIAL_BUFFER_BYTES;
+	}
 	buffer->size = sizeof(GvBlockHeader);
 	for (int c = 0; c < layout.ncolumns; c++)
 	{

@@ -25,6 +25,7 @@ typedef struct GvBlockHeader
 /* A growing buffer that holds one block, header and all. */
 typedef struct GvBlockBuffer
 {
+	MemoryContext context; /* all that needs setting before the first use */
 	char *data;
 	Size size;
 	Size allocated;
@@ -38,9 +39,6 @@ typedef struct GvBlockStream
 } GvBlockStream;
 
 typedef struct GvBlockReader GvBlockReader;
-
-/* Allocates in the current memory context. */
-extern void gv_block_buffer_init(GvBlockBuffer *buffer);
 
 /* Replaces the buffer's contents with the selected rows. */
 extern void gv_block_encode(GvBlockBuffer *buffer, GvLayout layout,

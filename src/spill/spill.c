@@ -78,6 +78,10 @@ write_tape(GvSink *sink, int feed, int number, const GvBlockBuffer *block)
 GvSink *
 gv_spill_begin(GvSpillFile *file, int nfeeds, int npartitions, int level)
 {
+	if (file->context == NULL)
+		file->context =
+			AllocSetContextCreate(file->parent, "GroupValues spill", ALLOCSET_SMALL_SIZES);
+
 	Spill *spill = MemoryContextAllocZero(
 		file->context, offsetof(Spill, partitions) + npartitions * sizeof(GvPartition *));
 
@@ -122,5 +126,6 @@ gv_spill_file_close(GvSpillFile *file)
 	if (file->tapes != NULL)
 		LogicalTapeSetClose(file->tapes);
 	file->tapes = NULL;
-	MemoryContextReset(file->context);
+	if (file->context != NULL)
+		MemoryContextReset(file->context);
 }

@@ -13,7 +13,8 @@
 /* The temporary file, made at the first write. */
 typedef struct GvSpillFile
 {
-	MemoryContext context; /* holds the tapes, their buffers and the partitions */
+	MemoryContext parent;
+	MemoryContext context; /* holds the tapes, their buffers and the partitions; or NULL */
 	LogicalTapeSet *tapes;
 	int64 peak_bytes;
 } GvSpillFile;
