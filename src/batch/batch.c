@@ -7,6 +7,7 @@
 #include "utils/lsyscache.h"
 
 #include "batch/batch.h"
+#include "batch/decimal.h"
 
 uint16 gv_row_numbers[GV_MAX_BATCH_ROWS];
 
@@ -73,6 +74,70 @@ gv_rows_true(GvRows rows, const GvColumn *column, uint16 *buffer)
 
 		buffer[count] = row;
 		count += DatumGetBool(values[row]);
+	}
+	return (GvRows){buffer, count};
+}
+
+void
+gv_column_merge(GvColumn *result, const GvColumn *source, GvRows rows)
+{
+	const Datum *from = source->values;
+	Datum *to = result->values;
+
+	for (int i = 0; i < rows.count; i++)
+		to[rows.index[i]] = from[rows.index[i]];
+
+	if (source->has_nulls)
+	{
+		bool any = false;
+
+		for (int i = 0; i < rows.count; i++)
+		{
+			bool isnull = source->nulls[rows.index[i]];
+
+			result->nulls[rows.index[i]] = isnull;
+			any |= isnull;
+		}
+		result->has_nulls |= any;
+	}
+
+	if (result->scales != NULL)
+	{
+		for (int i = 0; i < rows.count; i++)
+			result->scales[rows.index[i]] = gv_decimal_scale(source, rows.index[i]);
+	}
+}
+
+void
+gv_column_set_truth(GvColumn *result, GvRows rows, GvRows matches, bool truth)
+{
+	Datum *values = result->values;
+
+	for (int i = 0; i < rows.count; i++)
+		values[rows.index[i]] = BoolGetDatum(!truth);
+	for (int i = 0; i < matches.count; i++)
+		values[matches.index[i]] = BoolGetDatum(truth);
+}
+
+GvRows
+gv_rows_except(GvRows rows, GvRows removed, uint16 *buffer)
+{
+	if (removed.count == 0)
+		return rows;
+
+	bool keep[GV_MAX_BATCH_ROWS];
+	int first = rows.index[0];
+	int count = 0;
+
+	memset(keep + first, true, rows.index[rows.count - 1] + 1 - first);
+	for (int i = 0; i < removed.count; i++)
+		keep[removed.index[i]] = false;
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		buffer[count] = row;
+		count += keep[row];
 	}
 	return (GvRows){buffer, count};
 }

@@ -56,6 +56,12 @@ extern GvColumn *gv_column_create(int capacity, bool decimal);
 
 extern GvColumnType gv_column_type(Oid type);
 
+/* Copies some rows into a column of the same type, in which they are not NULL. */
+extern void gv_column_merge(GvColumn *result, const GvColumn *source, GvRows rows);
+
+/* Gives "matches" the value "truth", and the rest of "rows" its opposite. */
+extern void gv_column_set_truth(GvColumn *result, GvRows rows, GvRows matches, bool truth);
+
 /*
  * The narrowing functions write their result to "buffer", which may be the
  * one that "rows" uses, or return "rows" itself if nothing is removed.
@@ -63,6 +69,9 @@ extern GvColumnType gv_column_type(Oid type);
 extern GvRows gv_rows_where(GvRows rows, const bool *flags, bool wanted, uint16 *buffer);
 extern GvRows gv_rows_not_null(GvRows rows, const GvColumn *column, uint16 *buffer);
 extern GvRows gv_rows_true(GvRows rows, const GvColumn *column, uint16 *buffer);
+
+/* "removed" is a subset of "rows", and may use "buffer" too. */
+extern GvRows gv_rows_except(GvRows rows, GvRows removed, uint16 *buffer);
 
 /* Selects rows 0 .. count - 1. */
 static inline GvRows
@@ -82,6 +91,13 @@ static inline bool
 gv_column_is_null(const GvColumn *column, int row)
 {
 	return column->has_nulls && column->nulls[row];
+}
+
+static inline void
+gv_column_set_null(GvColumn *column, int row)
+{
+	column->nulls[row] = true;
+	column->has_nulls = true;
 }
 
 /* Is this the usual varlena, stored whole behind a one-byte header? */

@@ -1,12 +1,6 @@
 /*
  * decimal.c
  *		Conversion between numeric and scaled integers.
- *
- * The server keeps numeric's layout private, but it is the on-disk format, so
- * pg_upgrade pins it.  After the varlena header come a 16-bit word of flags, in
- * the long format a 16-bit weight, and then digits in base 10000, the most
- * significant first.  The first digit counts 10000^weight.  No digit at either
- * end is zero, and no decimal place beyond the display scale is other than zero.
  */
 #include "postgres.h"
 
@@ -14,19 +8,9 @@
 
 #include "base/compat.h"
 #include "batch/decimal.h"
+#include "batch/numeric_format.h"
 
 #define BASE 10000
-
-/* The top two bits of the flags give the format. */
-#define FORMAT_MASK 0xC000
-#define FORMAT_SHORT 0x8000
-#define FORMAT_LONG_NEGATIVE 0x4000
-
-#define SHORT_NEGATIVE 0x2000
-#define SHORT_SCALE_SHIFT 7
-#define SHORT_MAX_SCALE 63
-#define SHORT_WEIGHT_SIGN 0x0040
-#define SHORT_WEIGHT_MASK 0x007F
 
 /* 39 decimal places, which may straddle a digit at each end. */
 #define INT128_DIGITS 11
@@ -101,40 +85,20 @@ static const uint16 digit_masks[WORD_DIGITS + 1][WORD_DIGITS] = {
 	{0xFFFF, 0xFFFF, 0xFFFF, 0xFFFF},
 };
 
-static inline uint16
-load_uint16(const char *pointer)
-{
-	uint16 result;
-
-	memcpy(&result, pointer, sizeof(result));
-	return result;
-}
-
-static inline int
-short_scale(uint32 flags)
-{
-	return (flags >> SHORT_SCALE_SHIFT) & SHORT_MAX_SCALE;
-}
-
-static inline int
-short_weight(uint32 flags)
-{
-	return (int) ((flags & SHORT_WEIGHT_MASK) ^ SHORT_WEIGHT_SIGN) - SHORT_WEIGHT_SIGN;
-}
-
 GvDigits
 gv_numeric_digits(Datum numeric)
 {
 	const char *pointer = DatumGetPointer(numeric);
 	const uint16 *words = (const uint16 *) VARDATA(pointer);
 
-	Assert(!VARATT_IS_EXTENDED(pointer) && (words[0] & FORMAT_MASK) == FORMAT_SHORT);
+	Assert(!VARATT_IS_EXTENDED(pointer) &&
+		   (words[0] & GV_NUMERIC_FORMAT_MASK) == GV_NUMERIC_FORMAT_SHORT);
 	return (GvDigits){
 		.digits = words + 1,
 		.ndigits = (VARSIZE(pointer) - VARHDRSZ) / sizeof(uint16) - 1,
-		.weight = short_weight(words[0]),
-		.scale = short_scale(words[0]),
-		.negative = (words[0] & SHORT_NEGATIVE) != 0,
+		.weight = gv_numeric_short_weight(words[0]),
+		.scale = gv_numeric_short_scale(words[0]),
+		.negative = (words[0] & GV_NUMERIC_SHORT_NEGATIVE) != 0,
 	};
 }
 
@@ -175,21 +139,22 @@ gv_decimal_from_numeric(Datum numeric, Datum *value)
 
 	const char *data = VARDATA_ANY(pointer);
 	int ndigits = VARSIZE_ANY_EXHDR(pointer) / sizeof(uint16) - 1;
-	uint16 flags = load_uint16(data);
-	int scale = short_scale(flags);
+	uint16 flags = gv_numeric_word(data);
+	int scale = gv_numeric_short_scale(flags);
 
-	if ((flags & FORMAT_MASK) != FORMAT_SHORT || scale > GV_DECIMAL_MAX_SCALE)
+	if ((flags & GV_NUMERIC_FORMAT_MASK) != GV_NUMERIC_FORMAT_SHORT ||
+		scale > GV_DECIMAL_MAX_SCALE)
 		return GV_DECIMAL_BOXED;
 
 	/* "places" is how many decimal places the result still lacks. */
-	int places = (short_weight(flags) + 1) * GV_PLACES_PER_DIGIT + scale;
+	int places = (gv_numeric_short_weight(flags) + 1) * GV_PLACES_PER_DIGIT + scale;
 	int64 result = 0;
 
 	if (ndigits > 0 && places > GV_MAX_POWER_OF_TEN + GV_PLACES_PER_DIGIT)
 		return GV_DECIMAL_BOXED;
 	for (int i = 1; i <= ndigits && places > 0; i++)
 	{
-		int digit = load_uint16(data + i * sizeof(uint16));
+		int digit = gv_numeric_word(data + i * sizeof(uint16));
 		int taken = Min(places, GV_PLACES_PER_DIGIT);
 
 		if (taken < GV_PLACES_PER_DIGIT)
@@ -202,7 +167,7 @@ gv_decimal_from_numeric(Datum numeric, Datum *value)
 	if (result != 0 && pg_mul_s64_overflow(result, gv_powers_of_ten[places], &result))
 		return GV_DECIMAL_BOXED;
 
-	*value = Int64GetDatum((flags & SHORT_NEGATIVE) ? -result : result);
+	*value = Int64GetDatum((flags & GV_NUMERIC_SHORT_NEGATIVE) ? -result : result);
 	return scale;
 }
 
@@ -215,20 +180,21 @@ static pg_attribute_always_inline bool
 decode_usual(const char *pointer, int scale, Datum *value)
 {
 	uint32 digit_bytes = VARSIZE_1B(pointer) - VARHDRSZ_SHORT - sizeof(uint16);
-	uint32 flags = load_uint16(pointer + VARHDRSZ_SHORT);
-	uint32 expected = FORMAT_SHORT | (scale << SHORT_SCALE_SHIFT);
-	uint32 scaling = short_weight(flags) * GV_PLACES_PER_DIGIT +
+	uint32 flags = gv_numeric_word(pointer + VARHDRSZ_SHORT);
+	uint32 expected = GV_NUMERIC_FORMAT_SHORT | (scale << GV_NUMERIC_SHORT_SCALE_SHIFT);
+	uint32 scaling = gv_numeric_short_weight(flags) * GV_PLACES_PER_DIGIT +
 					 (scale + (1 - WORD_DIGITS) * GV_PLACES_PER_DIGIT - MIN_EXPONENT);
 
 	if (unlikely(!VARATT_IS_1B(pointer) || digit_bytes > sizeof(uint64) ||
-				 (flags & ~(SHORT_NEGATIVE | SHORT_WEIGHT_MASK)) != expected ||
+				 (flags & ~(GV_NUMERIC_SHORT_NEGATIVE | GV_NUMERIC_SHORT_WEIGHT_MASK)) !=
+					 expected ||
 				 scaling >= lengthof(scalings)))
 		return false;
 
 	uint64 digits =
 		load_digits(pointer + VARHDRSZ_SHORT + sizeof(uint16), digit_bytes / sizeof(uint16));
 	uint64 magnitude = (digits >> scalings[scaling].shift) * scalings[scaling].factor;
-	uint64 sign = -(uint64) ((flags & SHORT_NEGATIVE) != 0);
+	uint64 sign = -(uint64) ((flags & GV_NUMERIC_SHORT_NEGATIVE) != 0);
 
 	*value = UInt64GetDatum((magnitude ^ sign) - sign);
 	return true;
@@ -238,7 +204,8 @@ decode_usual(const char *pointer, int scale, Datum *value)
 static inline int
 apparent_scale(const char *pointer)
 {
-	return Min(short_scale(load_uint16(pointer + VARHDRSZ_SHORT)), GV_DECIMAL_MAX_SCALE);
+	return Min(gv_numeric_short_scale(gv_numeric_word(pointer + VARHDRSZ_SHORT)),
+			   GV_DECIMAL_MAX_SCALE);
 }
 
 /* Decodes rows for as long as they are usual and have one scale, and returns how many. */
@@ -351,12 +318,13 @@ encode(int128 value, int scale, char *result)
 
 	uint16 *next = (uint16 *) (result + VARHDRSZ);
 
-	if (scale <= SHORT_MAX_SCALE)
-		*next++ = FORMAT_SHORT | (value < 0 ? SHORT_NEGATIVE : 0) |
-				  (scale << SHORT_SCALE_SHIFT) | (weight & SHORT_WEIGHT_MASK);
+	if (scale <= GV_NUMERIC_SHORT_MAX_SCALE)
+		*next++ = GV_NUMERIC_FORMAT_SHORT | (value < 0 ? GV_NUMERIC_SHORT_NEGATIVE : 0) |
+				  (scale << GV_NUMERIC_SHORT_SCALE_SHIFT) |
+				  (weight & GV_NUMERIC_SHORT_WEIGHT_MASK);
 	else
 	{
-		*next++ = (value < 0 ? FORMAT_LONG_NEGATIVE : 0) | scale;
+		*next++ = (value < 0 ? GV_NUMERIC_FORMAT_LONG_NEGATIVE : 0) | scale;
 		*next++ = (uint16) weight;
 	}
 	while (first < end)

@@ -68,7 +68,7 @@ open_document(Datum document, GvSmallJsonb *small)
 {
 	const char *pointer = DatumGetPointer(document);
 
-	if (!VARATT_IS_SHORT(pointer) || VARATT_IS_EXTERNAL(pointer))
+	if (!gv_varlena_is_short(pointer))
 		return &DatumGetJsonbP(document)->root;
 
 	/* Pieces of a constant size, which may run into the padding, are the quickest to copy. */

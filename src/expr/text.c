@@ -25,14 +25,7 @@ typedef struct GvPattern
 static inline uint64
 load_prefix(const char *data, Size length)
 {
-	static const uint8 masks[2 * sizeof(uint64)] = {0xFF, 0xFF, 0xFF, 0xFF,
-													0xFF, 0xFF, 0xFF, 0xFF};
-	uint64 word;
-	uint64 mask;
-
-	memcpy(&word, data, sizeof(word));
-	memcpy(&mask, masks + sizeof(mask) - Min(length, sizeof(mask)), sizeof(mask));
-	return word & mask;
+	return gv_string_word(data, Min(length, sizeof(uint64)), 0);
 }
 
 /* Settles short strings, and most unequal ones, without a branch on the outcome. */

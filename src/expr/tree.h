@@ -17,6 +17,7 @@
 
 #include "base/compat.h"
 #include "batch/decimal.h"
+#include "batch/integer.h"
 #include "expr/expr.h"
 
 struct GvProgram
@@ -93,9 +94,6 @@ extern GvColumn *gv_expr_result(GvExpr *expr);
 extern GvColumn *gv_expr_clear_result(GvExpr *expr, GvRows rows);
 extern GvRows gv_expr_filter(GvExpr *expr, GvRows rows, uint16 *buffer);
 extern ExprContext *gv_program_econtext(GvProgram *program);
-extern void gv_column_merge(GvColumn *result, const GvColumn *source, GvRows rows);
-extern void gv_column_set_truth(GvColumn *result, GvRows rows, GvRows matches, bool truth);
-extern GvRows gv_rows_except(GvRows rows, GvRows removed, uint16 *buffer);
 
 /* compile.c */
 extern GvExpr *gv_compile(GvProgram *program, Expr *expr, bool decimal);
@@ -189,13 +187,6 @@ gv_expr_cut(const GvExpr *expr, int row)
 		   gv_program_cut(program, row);
 }
 
-static inline void
-gv_column_set_null(GvColumn *column, int row)
-{
-	column->nulls[row] = true;
-	column->has_nulls = true;
-}
-
 /* Stores what the server computed for a row of a cleared result, copying it to "arena". */
 static inline void
 gv_expr_store(GvExpr *expr, int row, Datum value, bool isnull, GvArena *arena)
@@ -215,44 +206,6 @@ gv_expr_store(GvExpr *expr, int row, Datum value, bool isnull, GvArena *arena)
 	}
 	result->values[row] =
 		expr->type.byval ? value : gv_arena_copy(arena, value, expr->type.typlen);
-}
-
-/* Reads an integer "width" bytes wide.  The rest of its Datum means nothing. */
-static inline int64
-gv_widen(Datum value, int width)
-{
-	int shift = (sizeof(Datum) - width) * BITS_PER_BYTE;
-
-	return (int64) ((uint64) value << shift) >> shift;
-}
-
-static inline float8
-gv_widen_float(Datum value, int width)
-{
-	return width == sizeof(float4) ? DatumGetFloat4(value) : DatumGetFloat8(value);
-}
-
-/* Makes the Datum of an integer "width" bytes wide, or returns false if it does not fit. */
-static inline bool
-gv_narrow(int64 value, int width, Datum *result)
-{
-	*result = Int64GetDatum(value);
-	return gv_widen(*result, width) == value;
-}
-
-/* Division that rounds down.  The divisor is positive. */
-static inline int64
-gv_floor_divide(int64 dividend, int64 divisor)
-{
-	return dividend / divisor - (dividend % divisor < 0);
-}
-
-static inline int64
-gv_floor_modulo(int64 dividend, int64 divisor)
-{
-	int64 remainder = dividend % divisor;
-
-	return remainder < 0 ? remainder + divisor : remainder;
 }
 
 #endif /* GV_TREE_H */

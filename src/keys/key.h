@@ -11,9 +11,7 @@
 #ifndef GV_KEY_H
 #define GV_KEY_H
 
-#include "fmgr.h"
-
-#include "batch/batch.h"
+#include "batch/string.h"
 
 /* The longest key, all columns together, that is kept inside a hash table's cell. */
 #define GV_PACKED_WORDS 4
@@ -115,25 +113,6 @@ static inline void
 gv_packed_advance(GvPackedRows packed, Size row, uint32 bytes)
 {
 	packed.lengths[row] = Min(packed.lengths[row] + bytes, GV_UNPACKABLE);
-}
-
-static inline uint64
-gv_load_word(const void *from)
-{
-	uint64 word;
-
-	memcpy(&word, from, sizeof(word));
-	return word;
-}
-
-extern const uint8 gv_length_masks[2 * GV_PACKED_BYTES];
-
-/* The word'th word of a padded string of at most GV_PACKED_BYTES, zero past its end. */
-static inline uint64
-gv_string_word(const char *data, Size length, Size word)
-{
-	return gv_load_word(data + word * 8) &
-		   gv_load_word(gv_length_masks + GV_PACKED_BYTES - length + word * 8);
 }
 
 #endif /* GV_KEY_H */

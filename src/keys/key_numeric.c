@@ -3,23 +3,13 @@
  *		numeric keys, such as extract() returns.
  *
  * The packed form is the sign, the weight and the digits, without the display
- * scale, so 1.0 and 1.00 are one key.  It is read from the on-disk format, which
- * pg_upgrade keeps fixed, and in which digits have no zeroes at either end.
- * Keys too long to pack use the operator's functions.
+ * scale, so 1.0 and 1.00 are one key.  Keys too long to pack use the operator's
+ * functions.
  */
 #include "postgres.h"
 
-#include "base/compat.h"
+#include "batch/numeric_format.h"
 #include "keys/key.h"
-
-#define HEADER_KIND_MASK 0xC000
-#define HEADER_NEGATIVE 0x4000
-#define HEADER_SHORT 0x8000
-#define HEADER_SPECIAL 0xC000
-#define SPECIAL_MASK 0xF000
-#define SHORT_NEGATIVE 0x2000
-#define SHORT_WEIGHT_NEGATIVE 0x0040
-#define SHORT_WEIGHT_MASK 0x003F
 
 /* What precedes the digits in a packed key. */
 typedef struct Prefix
@@ -34,25 +24,25 @@ pack_one(const char *numeric, GvPackedRows packed, int row)
 {
 	const char *digits = VARDATA_ANY(numeric) + sizeof(uint16);
 	uint32 digit_bytes = VARSIZE_ANY_EXHDR(numeric) - sizeof(uint16);
-	uint16 header;
+	uint16 flags = gv_numeric_word(VARDATA_ANY(numeric));
+	uint16 format = flags & GV_NUMERIC_FORMAT_MASK;
 	Prefix prefix = {0};
 
-	memcpy(&header, VARDATA_ANY(numeric), sizeof(header));
-	if ((header & HEADER_KIND_MASK) == HEADER_SHORT)
+	if (format == GV_NUMERIC_FORMAT_SHORT)
 	{
-		prefix.sign = (header & SHORT_NEGATIVE) ? HEADER_NEGATIVE >> 8 : 0;
-		prefix.weight =
-			(int16) ((header & SHORT_WEIGHT_MASK) - (header & SHORT_WEIGHT_NEGATIVE));
+		prefix.sign =
+			(flags & GV_NUMERIC_SHORT_NEGATIVE) ? GV_NUMERIC_FORMAT_LONG_NEGATIVE >> 8 : 0;
+		prefix.weight = (int16) gv_numeric_short_weight(flags);
 	}
-	else if ((header & HEADER_KIND_MASK) == HEADER_SPECIAL)
+	else if (format == GV_NUMERIC_FORMAT_SPECIAL)
 	{
-		prefix.sign = (header & SPECIAL_MASK) >> 8;
+		prefix.sign = (flags & GV_NUMERIC_SPECIAL_MASK) >> 8;
 		digit_bytes = 0;
 	}
 	else
 	{
-		prefix.sign = (header & HEADER_KIND_MASK) >> 8;
-		memcpy(&prefix.weight, digits, sizeof(int16));
+		prefix.sign = format >> 8;
+		prefix.weight = (int16) gv_numeric_word(digits);
 		digits += sizeof(int16);
 		digit_bytes -= sizeof(int16);
 	}

@@ -40,14 +40,6 @@ bytes_in_use(uint64 word)
 	return (pg_leftmost_one_pos64(word | 1) >> 3) + (word != 0);
 }
 
-static inline uint32
-trim_slowly(const char *data, uint32 length)
-{
-	while (length > 0 && data[length - 1] == ' ')
-		length--;
-	return length;
-}
-
 /* Short codes differ in length from row to row, which would mispredict a loop. */
 static inline uint32
 trim(const char *data, uint32 length)
@@ -55,9 +47,9 @@ trim(const char *data, uint32 length)
 	if (length == 0 || data[length - 1] != ' ')
 		return length;
 	if (length > SHORT_BYTES)
-		return trim_slowly(data, length);
+		return gv_string_trim((GvString){data, length}).length;
 
-	const uint8 *mask = gv_length_masks + GV_PACKED_BYTES - length;
+	const uint8 *mask = gv_length_masks + GV_PADDING - length;
 	uint32 first = bytes_in_use((gv_load_word(data) ^ EIGHT_SPACES) & gv_load_word(mask));
 
 	if (length <= 8)
@@ -78,7 +70,7 @@ fetch_payload(Datum value, bool trimmed)
 	uint32 length = VARSIZE(plain) - VARHDRSZ;
 
 	if (trimmed)
-		length = trim_slowly(VARDATA(plain), length);
+		length = gv_string_trim((GvString){VARDATA(plain), length}).length;
 	if (length > GV_PACKED_BYTES)
 		return (Payload){VARDATA(plain), length, plain};
 
@@ -92,19 +84,11 @@ fetch_payload(Datum value, bool trimmed)
 static pg_attribute_always_inline Payload
 open_payload(Datum value, bool trimmed)
 {
-	const char *pointer = DatumGetPointer(value);
-	Payload payload;
+	GvString string;
 
-	if (likely(gv_varlena_is_short(pointer)))
-		payload = (Payload){VARDATA_1B(pointer), VARSIZE_1B(pointer) - VARHDRSZ_SHORT};
-	else if (VARATT_IS_4B_U(pointer))
-		payload = (Payload){VARDATA_4B(pointer), VARSIZE_4B(pointer) - VARHDRSZ};
-	else
+	if (!gv_string_get(value, &string))
 		return fetch_payload(value, trimmed);
-
-	if (trimmed)
-		payload.length = trim(payload.data, payload.length);
-	return payload;
+	return (Payload){string.data, trimmed ? trim(string.data, string.length) : string.length};
 }
 
 static inline void

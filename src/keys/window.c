@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "batch/integer.h"
 #include "keys/window.h"
 
 /* A window this sparse is no larger than a hash table would be. */
@@ -22,19 +23,11 @@
 /* Keys near the ends of int64 are hashed, which keeps the arithmetic here in range. */
 #define MAX_MAGNITUDE (PG_INT64_MAX / 4)
 
-static pg_attribute_always_inline int64
-key_value(Datum value, int width)
-{
-	int unused = 64 - 8 * width;
-
-	return (int64) ((uint64) value << unused) >> unused;
-}
-
 /* The key's entry, or "size" if it has none. */
 static pg_attribute_always_inline uint64
 entry(GvWindow window, const GvColumn *column, int row, bool nullable)
 {
-	uint64 offset = (uint64) key_value(column->values[row], window.width) - window.base;
+	uint64 offset = (uint64) gv_widen(column->values[row], window.width) - window.base;
 
 	if (nullable)
 		offset |= -(uint64) column->nulls[row];
@@ -140,7 +133,7 @@ gv_window_cover(GvWindow *window, GvGroups *groups, const GvColumn *column, GvRo
 		if (gv_column_is_null(column, outside.index[i]))
 			continue;
 
-		int64 key = key_value(column->values[outside.index[i]], window->width);
+		int64 key = gv_widen(column->values[outside.index[i]], window->width);
 
 		low = Min(low, key);
 		high = Max(high, key);
