@@ -97,7 +97,7 @@ clustered_insert(GvGroups *groups, const GvColumn *const *columns, GvRows missin
 		int row = missing.index[i];
 
 		if (i == 0 || begins[row])
-			id = gv_groups_found(groups, row);
+			id = gv_store_new_group(groups, row);
 		ids[row] = id;
 	}
 }

@@ -5,7 +5,7 @@
 #ifndef GV_CLUSTERED_H
 #define GV_CLUSTERED_H
 
-#include "keys/groups.h"
+#include "keys/store.h"
 
 extern GvGroups *gv_clustered_create(int capacity);
 

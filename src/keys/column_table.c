@@ -86,7 +86,7 @@ probe(GvColumnTable *table, GvGroups *groups, GvRows rows, uint32 *ids, uint16 *
 		count += id != GV_NO_GROUP;
 		if (inserting && id == GV_NO_GROUP)
 		{
-			id = gv_groups_found(groups, row);
+			id = gv_store_new_group(groups, row);
 			*slot = (Slot){hash, id + 1};
 		}
 		positions[row] = position;
@@ -131,7 +131,7 @@ settle(GvColumnTable *table, GvGroups *groups, const GvColumn *const *columns, G
 		CHECK_FOR_INTERRUPTS();
 		rows = probe(table, groups, rows, ids, buffer, inserting);
 		if (inserting)
-			gv_groups_store_values(groups, columns);
+			gv_store_keep_values(groups, columns);
 		rows = compare(table, groups, columns, rows, ids, buffer);
 
 		for (int i = 0; i < rows.count; i++)

@@ -6,7 +6,7 @@
 #define GV_COLUMN_TABLE_H
 
 #include "keys/cells.h"
-#include "keys/groups.h"
+#include "keys/store.h"
 
 typedef struct GvColumnTable
 {

@@ -1,10 +1,11 @@
 /*
  * groups.c
- *		The group values: the choice of store, and what all stores share.
+ *		The group values: the choice of store, and the calls into it.
  */
 #include "postgres.h"
 
 #include "keys/clustered.h"
+#include "keys/groups.h"
 #include "keys/hashed.h"
 
 GvGroups *
@@ -79,20 +80,7 @@ gv_groups_insert(GvGroups *groups, const GvColumn *const *columns, GvRows missin
 {
 	groups->nfounders = groups->nstored = 0;
 	groups->methods->insert(groups, columns, missing, ids);
-	gv_groups_store_values(groups, columns);
-}
-
-void
-gv_groups_store_values(GvGroups *groups, const GvColumn *const *columns)
-{
-	int count = groups->nfounders - groups->nstored;
-
-	if (count == 0)
-		return;
-	for (int i = 0; i < groups->spec.ncolumns; i++)
-		gv_values_append(&groups->values[i], groups->ngroups - count, columns[i],
-						 groups->founders + groups->nstored, count);
-	groups->nstored = groups->nfounders;
+	gv_store_keep_values(groups, columns);
 }
 
 GvRows
@@ -107,21 +95,6 @@ gv_groups_founders(const GvGroups *groups, uint16 *buffer)
 	{
 		buffer[count] = row;
 		count += founded[row];
-	}
-	return (GvRows){buffer, count};
-}
-
-GvRows
-gv_rows_by_group(GvRows rows, const uint32 *ids, bool known, uint16 *buffer)
-{
-	int count = 0;
-
-	for (int i = 0; i < rows.count; i++)
-	{
-		int row = rows.index[i];
-
-		buffer[count] = row;
-		count += (ids[row] != GV_NO_GROUP) == known;
 	}
 	return (GvRows){buffer, count};
 }

@@ -20,52 +20,7 @@
 #ifndef GV_GROUPS_H
 #define GV_GROUPS_H
 
-#include "base/counters.h"
-#include "keys/key.h"
-#include "keys/values.h"
-
-#define GV_NO_GROUP PG_UINT32_MAX
-
-/* Keeps a hash table's capacity within 32 bits.  More groups spill. */
-#define GV_MAX_GROUPS (1U << 30)
-
-typedef struct GvGroupsSpec
-{
-	GvKey *keys;
-	int nkeys;
-	int ncolumns; /* keys and carried columns */
-	const GvColumnType *types;
-	double expected_groups; /* the planner's guess */
-	bool clustered;			/* equal keys arrive together */
-} GvGroupsSpec;
-
-typedef struct GvGroups GvGroups;
-
-typedef struct GvStoreMethods
-{
-	GvRows (*find)(GvGroups *groups, const GvColumn *const *columns, GvRows rows, uint32 *ids);
-	bool (*reserve)(GvGroups *groups, const GvColumn *const *columns, GvRows missing);
-	void (*insert)(GvGroups *groups, const GvColumn *const *columns, GvRows missing,
-				   uint32 *ids);
-	void (*reset)(GvGroups *groups);
-} GvStoreMethods;
-
-/* Each store's own struct begins with this. */
-struct GvGroups
-{
-	const GvStoreMethods *methods;
-	GvGroupsSpec spec;
-	GvValues *values;
-	uint32 ngroups;
-	GvBudget *budget;
-	GvCounters *counters;
-	int capacity;
-
-	/* The rows that founded a group in this insertion, in the order of their ids. */
-	uint16 *founders;
-	int nfounders;
-	int nstored; /* how many of them have had their values stored */
-};
+#include "keys/store.h"
 
 /* Lives in the budget's context, which must be the current one. */
 extern GvGroups *gv_groups_create(const GvGroupsSpec *spec, GvArena *arena, GvBudget *budget,
@@ -98,19 +53,5 @@ extern void gv_groups_insert(GvGroups *groups, const GvColumn *const *columns, G
 
 /* The rows that the last insertion made groups of. */
 extern GvRows gv_groups_founders(const GvGroups *groups, uint16 *buffer);
-
-/* Narrows to the rows that have a group, or to those that have none. */
-extern GvRows gv_rows_by_group(GvRows rows, const uint32 *ids, bool known, uint16 *buffer);
-
-/* For the stores: stores the values of the groups founded since the last call. */
-extern void gv_groups_store_values(GvGroups *groups, const GvColumn *const *columns);
-
-/* For the stores: gives a row's key the next number. */
-static inline uint32
-gv_groups_found(GvGroups *groups, int row)
-{
-	groups->founders[groups->nfounders++] = row;
-	return groups->ngroups++;
-}
 
 #endif /* GV_GROUPS_H */

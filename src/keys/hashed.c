@@ -4,7 +4,7 @@
  *
  * Each key has exactly one place, decided by its canonical form:
  *
- * - A lone integer inside the window is indexed directly.
+ * - A lone integer in the direct index's range is found there.
  * - A key whose columns pack into 1 to 4 words is in the word table of that
  *   size class, and is compared without leaving the cell.
  * - Any other is in the column table: a long one, one with a generic column,
@@ -17,8 +17,8 @@
 
 #include "base/settings.h"
 #include "keys/column_table.h"
+#include "keys/direct.h"
 #include "keys/hashed.h"
-#include "keys/window.h"
 #include "keys/word_table.h"
 
 /* One class for each word table, and the last for the column table. */
@@ -31,7 +31,7 @@
 typedef struct Hashed
 {
 	GvGroups groups;
-	GvWindow window; /* unused if its width is zero */
+	GvDirectIndex direct; /* unused if its width is zero */
 	GvWordTable word_tables[GV_PACKED_WORDS];
 	GvColumnTable column_table;
 
@@ -174,7 +174,7 @@ hashed_find(GvGroups *groups, const GvColumn *const *columns, GvRows rows, uint3
 {
 	Hashed *store = (Hashed *) groups;
 
-	rows = gv_window_find(&store->window, columns[0], rows, ids, store->missing);
+	rows = gv_direct_find(&store->direct, columns[0], rows, ids, store->missing);
 	if (rows.count == 0)
 		return rows;
 
@@ -209,8 +209,8 @@ hashed_reserve(GvGroups *groups, const GvColumn *const *columns, GvRows missing)
 {
 	Hashed *store = (Hashed *) groups;
 
-	if (store->window.width > 0)
-		missing = gv_window_cover(&store->window, groups, columns[0], missing, store->outside);
+	if (store->direct.width > 0)
+		missing = gv_direct_cover(&store->direct, groups, columns[0], missing, store->outside);
 	sort_by_class(store, missing);
 
 	for (int cls = 0; cls < COLUMN_CLASS; cls++)
@@ -237,7 +237,7 @@ hashed_insert(GvGroups *groups, const GvColumn *const *columns, GvRows missing, 
 	Hashed *store = (Hashed *) groups;
 	uint32 counted = groups->ngroups;
 
-	gv_window_insert(&store->window, groups, columns[0], missing, ids);
+	gv_direct_insert(&store->direct, groups, columns[0], missing, ids);
 	count_groups(groups, GV_GROUPS_INDEXED_DIRECTLY, &counted);
 	for (int cls = 0; cls < COLUMN_CLASS; cls++)
 		gv_word_table_insert(&store->word_tables[cls], store->keys, store->classes[cls], groups,
@@ -253,7 +253,7 @@ hashed_reset(GvGroups *groups)
 {
 	Hashed *store = (Hashed *) groups;
 
-	gv_window_reset(&store->window);
+	gv_direct_reset(&store->direct);
 	for (int cls = 0; cls < COLUMN_CLASS; cls++)
 		gv_cells_reset(&store->word_tables[cls].cells);
 	gv_cells_reset(&store->column_table.cells);
@@ -298,7 +298,7 @@ gv_hashed_create(const GvGroupsSpec *spec, int capacity)
 	/* Under a truncated hash the tables are what is being tested. */
 	if (spec->nkeys == 1 && spec->keys[0].kind->integer && gv_debug_hash_bits == 64)
 	{
-		store->window.width = spec->keys[0].kind->packed_width;
+		store->direct.width = spec->keys[0].kind->packed_width;
 		store->outside = palloc(capacity * sizeof(uint16));
 	}
 	if (gv_hashed_can_pack(spec))

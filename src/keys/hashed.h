@@ -5,7 +5,7 @@
 #ifndef GV_HASHED_H
 #define GV_HASHED_H
 
-#include "keys/groups.h"
+#include "keys/store.h"
 
 extern GvGroups *gv_hashed_create(const GvGroupsSpec *spec, int capacity);
 

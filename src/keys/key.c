@@ -21,8 +21,8 @@ static const struct
 	const GvKeyKind *kind;
 	bool collatable;
 } registry[] = {
-	{F_BOOLEQ, &gv_key_int8},
-	{F_CHAREQ, &gv_key_int8},
+	{F_BOOLEQ, &gv_key_byte},
+	{F_CHAREQ, &gv_key_byte},
 	{F_INT2EQ, &gv_key_int16},
 	{F_INT4EQ, &gv_key_int32},
 	{F_OIDEQ, &gv_key_int32},
@@ -36,8 +36,8 @@ static const struct
 	{F_FLOAT8EQ, &gv_key_float8},
 	{F_UUID_EQ, &gv_key_uuid},
 	{F_NUMERIC_EQ, &gv_key_numeric},
-	{F_BYTEAEQ, &gv_key_bytes},
-	{F_TEXTEQ, &gv_key_bytes, .collatable = true},
+	{F_BYTEAEQ, &gv_key_string},
+	{F_TEXTEQ, &gv_key_string, .collatable = true},
 	{F_BPCHAREQ, &gv_key_bpchar, .collatable = true},
 };
 

@@ -69,14 +69,14 @@ struct GvKey
 	MemoryContext temp; /* for the operator's functions; reset after each call */
 };
 
-extern const GvKeyKind gv_key_int8;
+extern const GvKeyKind gv_key_byte;
 extern const GvKeyKind gv_key_int16;
 extern const GvKeyKind gv_key_int32;
 extern const GvKeyKind gv_key_int64;
 extern const GvKeyKind gv_key_float4;
 extern const GvKeyKind gv_key_float8;
 extern const GvKeyKind gv_key_uuid;
-extern const GvKeyKind gv_key_bytes;
+extern const GvKeyKind gv_key_string;
 extern const GvKeyKind gv_key_bpchar;
 extern const GvKeyKind gv_key_numeric;
 extern const GvKeyKind gv_key_generic;

@@ -70,113 +70,30 @@ pack_words(const Datum *values, GvRows rows, GvPackedRows packed, int width, boo
 	}
 }
 
-static void
-hash_int8(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)
-{
-	hash_words(values, rows, hashes, 1, false);
-}
+/* Defines a kind, with methods such as hash_int32() in which the width is a literal. */
+#define WORD_KIND(name, width, is_float)                                                       \
+	static void hash_##name(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)      \
+	{                                                                                          \
+		hash_words(values, rows, hashes, width, is_float);                                     \
+	}                                                                                          \
+	static void compare_##name(GvKey *key, const Datum *left, const Datum *right, GvRows rows, \
+							   bool *differs)                                                  \
+	{                                                                                          \
+		compare_words(left, right, rows, differs, width, is_float);                            \
+	}                                                                                          \
+	static void pack_##name(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed) \
+	{                                                                                          \
+		pack_words(values, rows, packed, width, is_float);                                     \
+	}                                                                                          \
+	const GvKeyKind gv_key_##name = {hash_##name, compare_##name, pack_##name, width,          \
+									 .integer = !(is_float)}
 
-static void
-compare_int8(GvKey *key, const Datum *left, const Datum *right, GvRows rows, bool *differs)
-{
-	compare_words(left, right, rows, differs, 1, false);
-}
-
-static void
-pack_int8(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
-{
-	pack_words(values, rows, packed, 1, false);
-}
-
-static void
-hash_int16(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)
-{
-	hash_words(values, rows, hashes, 2, false);
-}
-
-static void
-compare_int16(GvKey *key, const Datum *left, const Datum *right, GvRows rows, bool *differs)
-{
-	compare_words(left, right, rows, differs, 2, false);
-}
-
-static void
-pack_int16(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
-{
-	pack_words(values, rows, packed, 2, false);
-}
-
-static void
-hash_int32(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)
-{
-	hash_words(values, rows, hashes, 4, false);
-}
-
-static void
-compare_int32(GvKey *key, const Datum *left, const Datum *right, GvRows rows, bool *differs)
-{
-	compare_words(left, right, rows, differs, 4, false);
-}
-
-static void
-pack_int32(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
-{
-	pack_words(values, rows, packed, 4, false);
-}
-
-static void
-hash_int64(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)
-{
-	hash_words(values, rows, hashes, 8, false);
-}
-
-static void
-compare_int64(GvKey *key, const Datum *left, const Datum *right, GvRows rows, bool *differs)
-{
-	compare_words(left, right, rows, differs, 8, false);
-}
-
-static void
-pack_int64(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
-{
-	pack_words(values, rows, packed, 8, false);
-}
-
-static void
-hash_float4(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)
-{
-	hash_words(values, rows, hashes, 4, true);
-}
-
-static void
-compare_float4(GvKey *key, const Datum *left, const Datum *right, GvRows rows, bool *differs)
-{
-	compare_words(left, right, rows, differs, 4, true);
-}
-
-static void
-pack_float4(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
-{
-	pack_words(values, rows, packed, 4, true);
-}
-
-static void
-hash_float8(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)
-{
-	hash_words(values, rows, hashes, 8, true);
-}
-
-static void
-compare_float8(GvKey *key, const Datum *left, const Datum *right, GvRows rows, bool *differs)
-{
-	compare_words(left, right, rows, differs, 8, true);
-}
-
-static void
-pack_float8(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
-{
-	pack_words(values, rows, packed, 8, true);
-}
+WORD_KIND(byte, 1, false);
+WORD_KIND(int16, 2, false);
+WORD_KIND(int32, 4, false);
+WORD_KIND(int64, 8, false);
+WORD_KIND(float4, 4, true);
+WORD_KIND(float8, 8, true);
 
 static void
 hash_uuid(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes)
@@ -214,10 +131,4 @@ pack_uuid(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
 	}
 }
 
-const GvKeyKind gv_key_int8 = {hash_int8, compare_int8, pack_int8, 1, .integer = true};
-const GvKeyKind gv_key_int16 = {hash_int16, compare_int16, pack_int16, 2, .integer = true};
-const GvKeyKind gv_key_int32 = {hash_int32, compare_int32, pack_int32, 4, .integer = true};
-const GvKeyKind gv_key_int64 = {hash_int64, compare_int64, pack_int64, 8, .integer = true};
-const GvKeyKind gv_key_float4 = {hash_float4, compare_float4, pack_float4, 4};
-const GvKeyKind gv_key_float8 = {hash_float8, compare_float8, pack_float8, 8};
 const GvKeyKind gv_key_uuid = {hash_uuid, compare_uuid, pack_uuid, UUID_LEN};

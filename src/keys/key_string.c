@@ -239,6 +239,6 @@ pack_bpchar_key(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packe
 	pack_strings(values, rows, packed, true);
 }
 
-const GvKeyKind gv_key_bytes = {hash_bytes_key, compare_bytes_key, pack_bytes_key,
-								.measure = measure_bytes_key};
+const GvKeyKind gv_key_string = {hash_bytes_key, compare_bytes_key, pack_bytes_key,
+								 .measure = measure_bytes_key};
 const GvKeyKind gv_key_bpchar = {hash_bpchar_key, compare_bpchar_key, pack_bpchar_key};

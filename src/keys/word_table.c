@@ -169,7 +169,7 @@ insert(GvCells cells, GvWordKeys keys, GvRows rows, GvGroups *groups, uint32 *id
 
 		if (id == GV_NO_GROUP)
 		{
-			id = gv_groups_found(groups, row);
+			id = gv_store_new_group(groups, row);
 			for (int w = 0; w < nwords; w++)
 				memcpy(cell + w * 8, &key.word[w], sizeof(uint64));
 			*(uint32 *) (cell + nwords * sizeof(uint64)) = id + 1;

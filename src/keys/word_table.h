@@ -6,7 +6,7 @@
 #define GV_WORD_TABLE_H
 
 #include "keys/cells.h"
-#include "keys/groups.h"
+#include "keys/store.h"
 
 /* A batch's packed keys, by row.  Each is padded, and need not be in a GvPackedRows. */
 typedef struct GvWordKeys

@@ -1,16 +1,16 @@
 /*
- * window.c
+ * direct.c
  *		Direct indexing for one integer key, while its values lie close together.
  *
- * The window grows with the keys for as long as it stays dense enough.  After
+ * The index grows with the keys for as long as it stays dense enough.  After
  * that it is frozen, and the keys outside it are hashed.
  */
 #include "postgres.h"
 
 #include "batch/integer.h"
-#include "keys/window.h"
+#include "keys/direct.h"
 
-/* A window this sparse is no larger than a hash table would be. */
+/* An index this sparse is no larger than a hash table would be. */
 #define ENTRIES_PER_GROUP 6
 
 /*
@@ -25,24 +25,25 @@
 
 /* The key's entry, or "size" if it has none. */
 static pg_attribute_always_inline uint64
-entry(GvWindow window, const GvColumn *column, int row, bool nullable)
+entry(GvDirectIndex direct, const GvColumn *column, int row, bool nullable)
 {
-	uint64 offset = (uint64) gv_widen(column->values[row], window.width) - window.base;
+	uint64 offset = (uint64) gv_widen(column->values[row], direct.width) - direct.base;
 
 	if (nullable)
 		offset |= -(uint64) column->nulls[row];
-	return Min(offset, window.size);
+	return Min(offset, direct.size);
 }
 
 static pg_attribute_always_inline GvRows
-find(GvWindow window, GvColumn column, GvRows rows, uint32 *ids, uint16 *buffer, bool nullable)
+find(GvDirectIndex direct, GvColumn column, GvRows rows, uint32 *ids, uint16 *buffer,
+	 bool nullable)
 {
 	int count = 0;
 
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		uint32 id = window.ids[entry(window, &column, row, nullable)] - 1;
+		uint32 id = direct.ids[entry(direct, &column, row, nullable)] - 1;
 
 		ids[row] = id;
 		buffer[count] = row;
@@ -52,31 +53,31 @@ find(GvWindow window, GvColumn column, GvRows rows, uint32 *ids, uint16 *buffer,
 }
 
 GvRows
-gv_window_find(const GvWindow *window, const GvColumn *column, GvRows rows, uint32 *ids,
+gv_direct_find(const GvDirectIndex *direct, const GvColumn *column, GvRows rows, uint32 *ids,
 			   uint16 *buffer)
 {
-	if (window->size == 0)
+	if (direct->size == 0)
 		return rows;
 	if (column->has_nulls)
-		return find(*window, *column, rows, ids, buffer, true);
-	return find(*window, *column, rows, ids, buffer, false);
+		return find(*direct, *column, rows, ids, buffer, true);
+	return find(*direct, *column, rows, ids, buffer, false);
 }
 
 /* Tries to take in the keys low .. high, with a margin wherever an end moves. */
 static bool
-grow(GvWindow *window, GvGroups *groups, int64 low, int64 high, int nkeys)
+grow(GvDirectIndex *direct, GvGroups *groups, int64 low, int64 high, int nkeys)
 {
 	if (low < -MAX_MAGNITUDE || high > MAX_MAGNITUDE)
 		return false;
 
-	int64 old_low = window->size > 0 ? window->base : high + 1;
-	int64 old_high = window->size > 0 ? window->base + (int64) window->size - 1 : low - 1;
+	int64 old_low = direct->size > 0 ? direct->base : high + 1;
+	int64 old_high = direct->size > 0 ? direct->base + (int64) direct->size - 1 : low - 1;
 	uint64 seen = (uint64) groups->ngroups + nkeys;
 	uint64 cached = Min(EARLY_MAX_ENTRIES, groups->budget->limit / 8 / sizeof(uint32));
 	double early = Max((double) seen * EARLY_ENTRIES_PER_GROUP,
 					   groups->spec.expected_groups * ENTRIES_PER_GROUP);
 	uint64 allowed = Max(seen * ENTRIES_PER_GROUP, (uint64) Min(early, (double) cached));
-	int64 margin = window->size > 0 ? (int64) window->size / 2 : (high - low) / 16;
+	int64 margin = direct->size > 0 ? (int64) direct->size / 2 : (high - low) / 16;
 
 	low = low < old_low ? low - margin : old_low;
 	high = high > old_high ? high + margin : old_high;
@@ -91,41 +92,41 @@ grow(GvWindow *window, GvGroups *groups, int64 low, int64 high, int nkeys)
 
 	gv_budget_note_peak(groups->budget);
 	memset(ids, 0, bytes);
-	if (window->size > 0)
+	if (direct->size > 0)
 	{
-		memcpy(ids + (window->base - low), window->ids, window->size * sizeof(uint32));
-		pfree(window->ids);
+		memcpy(ids + (direct->base - low), direct->ids, direct->size * sizeof(uint32));
+		pfree(direct->ids);
 	}
-	window->ids = ids;
-	window->base = low;
-	window->size = size;
+	direct->ids = ids;
+	direct->base = low;
+	direct->size = size;
 	return true;
 }
 
 static GvRows
-rows_outside(const GvWindow *window, const GvColumn *column, GvRows rows, uint16 *buffer)
+rows_outside(const GvDirectIndex *direct, const GvColumn *column, GvRows rows, uint16 *buffer)
 {
 	int count = 0;
 
-	if (window->size == 0)
+	if (direct->size == 0)
 		return rows;
 	for (int i = 0; i < rows.count; i++)
 	{
 		buffer[count] = rows.index[i];
-		count += entry(*window, column, buffer[count], column->has_nulls) == window->size;
+		count += entry(*direct, column, buffer[count], column->has_nulls) == direct->size;
 	}
 	return (GvRows){buffer, count};
 }
 
 GvRows
-gv_window_cover(GvWindow *window, GvGroups *groups, const GvColumn *column, GvRows rows,
+gv_direct_cover(GvDirectIndex *direct, GvGroups *groups, const GvColumn *column, GvRows rows,
 				uint16 *buffer)
 {
-	GvRows outside = rows_outside(window, column, rows, buffer);
+	GvRows outside = rows_outside(direct, column, rows, buffer);
 	int64 low = PG_INT64_MAX;
 	int64 high = PG_INT64_MIN;
 
-	if (window->frozen)
+	if (direct->frozen)
 		return outside;
 
 	for (int i = 0; i < outside.count; i++)
@@ -133,7 +134,7 @@ gv_window_cover(GvWindow *window, GvGroups *groups, const GvColumn *column, GvRo
 		if (gv_column_is_null(column, outside.index[i]))
 			continue;
 
-		int64 key = gv_widen(column->values[outside.index[i]], window->width);
+		int64 key = gv_widen(column->values[outside.index[i]], direct->width);
 
 		low = Min(low, key);
 		high = Max(high, key);
@@ -141,31 +142,31 @@ gv_window_cover(GvWindow *window, GvGroups *groups, const GvColumn *column, GvRo
 	if (low > high)
 		return outside;
 
-	window->frozen = !grow(window, groups, low, high, rows.count);
-	return rows_outside(window, column, outside, buffer);
+	direct->frozen = !grow(direct, groups, low, high, rows.count);
+	return rows_outside(direct, column, outside, buffer);
 }
 
 void
-gv_window_insert(GvWindow *window, GvGroups *groups, const GvColumn *column, GvRows rows,
+gv_direct_insert(GvDirectIndex *direct, GvGroups *groups, const GvColumn *column, GvRows rows,
 				 uint32 *ids)
 {
-	for (int i = 0; window->size > 0 && i < rows.count; i++)
+	for (int i = 0; direct->size > 0 && i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		uint64 offset = entry(*window, column, row, column->has_nulls);
+		uint64 offset = entry(*direct, column, row, column->has_nulls);
 
-		if (offset == window->size)
+		if (offset == direct->size)
 			continue;
-		if (window->ids[offset] == 0)
-			window->ids[offset] = gv_groups_found(groups, row) + 1;
-		ids[row] = window->ids[offset] - 1;
+		if (direct->ids[offset] == 0)
+			direct->ids[offset] = gv_store_new_group(groups, row) + 1;
+		ids[row] = direct->ids[offset] - 1;
 	}
 }
 
 void
-gv_window_reset(GvWindow *window)
+gv_direct_reset(GvDirectIndex *direct)
 {
-	if (window->size > 0)
-		pfree(window->ids);
-	*window = (GvWindow){.width = window->width};
+	if (direct->size > 0)
+		pfree(direct->ids);
+	*direct = (GvDirectIndex){.width = direct->width};
 }
