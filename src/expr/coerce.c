@@ -12,7 +12,8 @@
 #include "pgstat.h"
 #include "utils/lsyscache.h"
 
-#include "expr/call.h"
+#include "eval/call.h"
+#include "expr/coerce.h"
 
 typedef struct GvTextCast
 {
@@ -30,8 +31,18 @@ cast_through_text(PG_FUNCTION_ARGS)
 	return InputFunctionCall(&cast->input, string, cast->input_parameter, -1);
 }
 
+bool
+gv_text_cast_is_strict(CoerceViaIO *source)
+{
+	Oid input;
+	Oid parameter;
+
+	getTypeInputInfo(source->resulttype, &input, &parameter);
+	return func_strict(input);
+}
+
 GvExpr *
-gv_compile_text_cast(GvProgram *program, CoerceViaIO *source)
+gv_text_cast_create(CoerceViaIO *source, GvExpr **args)
 {
 	GvTextCast *cast = palloc(sizeof(GvTextCast));
 	Oid output;
@@ -45,20 +56,13 @@ gv_compile_text_cast(GvProgram *program, CoerceViaIO *source)
 	fmgr_info_set_expr((Node *) source, &cast->output);
 	fmgr_info_set_expr((Node *) source, &cast->input);
 
-	/* An input function that is not strict has to be shown NULLs as well. */
-	if (!cast->input.fn_strict)
-		return NULL;
-
 	/* Compile a call of the input function, and then put both in its place. */
 	FuncExpr *stand_in = makeFuncExpr(input, source->resulttype, list_make1(source->arg),
 									  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-	GvCall *call = gv_call_create(program, (Expr *) stand_in, NULL);
+	GvCall *call = gv_call_create(args[0]->program, (Expr *) stand_in, NULL, args);
 
 	call->flinfo.fn_addr = cast_through_text;
 	call->flinfo.fn_extra = cast;
 	call->flinfo.fn_stats = TRACK_FUNC_ALL; /* which means never to count it */
-	call->memo = gv_memo_create(call);
-	gv_expr_note_values(&call->expr, source->resulttype);
-	program->generic_exprs = lappend(program->generic_exprs, source);
 	return &call->expr;
 }

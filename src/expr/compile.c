@@ -4,139 +4,321 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 
-#include "expr/tree.h"
+#include "eval/choice.h"
+#include "eval/form.h"
+#include "eval/generic.h"
+#include "eval/invariant.h"
+#include "eval/logic.h"
+#include "eval/set.h"
+#include "eval/slice.h"
+#include "eval/var.h"
+#include "expr/coerce.h"
+#include "expr/expr.h"
+#include "expr/variance.h"
+#include "expr/vars.h"
+#include "kernels/compare.h"
+#include "kernels/registry.h"
 
-typedef struct GvVarExpr
+typedef struct GvCompiler
 {
-	GvExpr expr;
-	int input;
-} GvVarExpr;
+	GvProgram *program;
+	GvExpr *case_operand; /* what a CaseTestExpr stands for here */
+	int nbulky;			  /* bulky nodes made so far */
+	List *varying;		  /* see gv_varies_by_row() */
+} GvCompiler;
 
-/* "context" says whether a CaseTestExpr here belongs to the expression being examined. */
-static bool
-depends_on_row(Node *node, void *context)
+static GvExpr *compile(GvCompiler *compiler, Expr *source, bool decimal);
+
+static List *
+compile_list(GvCompiler *compiler, List *sources, bool decimal)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, Var))
-		return true;
-	if (IsA(node, CaseTestExpr))
-		return !*(bool *) context;
-	if (IsA(node, ArrayCoerceExpr))
-		return depends_on_row((Node *) ((ArrayCoerceExpr *) node)->arg, context);
-	if (!IsA(node, CaseExpr))
-		return expression_tree_walker(node, depends_on_row, context);
-
-	CaseExpr *choice = (CaseExpr *) node;
-	bool bound = choice->arg != NULL;
+	List *exprs = NIL;
 	ListCell *cell;
 
-	foreach(cell, choice->args)
+	foreach(cell, sources)
+		exprs = lappend(exprs, compile(compiler, lfirst(cell), decimal));
+	return exprs;
+}
+
+static bool
+is_numeric(Oid type)
+{
+	/* No built-in type is a domain. */
+	return (type < FirstGenbkiObjectId ? type : getBaseType(type)) == NUMERICOID;
+}
+
+/* Returns NULL if this call has no kernel. */
+static const GvCallKernel *
+choose_kernel(GvCompiler *compiler, GvCallSite site)
+{
+	const GvCallKernel *kernel = gv_call_kernel_find(site.function);
+	ListCell *cell;
+
+	if (kernel == NULL)
+		return NULL;
+	foreach(cell, site.args)
+	{
+		if ((kernel->fixed & GV_ARG(foreach_current_index(cell))) != 0 &&
+			gv_varies_by_row(lfirst(cell), &compiler->varying))
+			return NULL;
+	}
+
+	/* With no collation at all, the real function has an error to raise. */
+	if (kernel->bytewise &&
+		!(OidIsValid(site.collation) && get_collation_isdeterministic(site.collation)))
+		return NULL;
+	return kernel;
+}
+
+static GvCall *compile_call(GvCompiler *compiler, Expr *source, const GvCallKernel *kernel);
+
+static GvExpr **
+compile_arguments(GvCompiler *compiler, List *sources, const GvCallKernel *kernel)
+{
+	const GvCallKernel *inner = kernel != NULL ? kernel->inner : NULL;
+	GvExpr **args = palloc(list_length(sources) * sizeof(GvExpr *));
+
+	for (int i = 0; i < list_length(sources); i++)
+	{
+		Expr *arg = list_nth(sources, i);
+
+		if (inner != NULL && IsA(arg, OpExpr) && ((OpExpr *) arg)->opfuncid == inner->function)
+			args[i] = &compile_call(compiler, arg, inner)->expr;
+		else
+			args[i] =
+				compile(compiler, arg, kernel != NULL && is_numeric(exprType((Node *) arg)));
+	}
+	return args;
+}
+
+static GvCall *
+compile_call(GvCompiler *compiler, Expr *source, const GvCallKernel *kernel)
+{
+	GvExpr **args = compile_arguments(compiler, gv_call_site(source).args, kernel);
+
+	return gv_call_create(compiler->program, source, kernel, args);
+}
+
+static void
+note_generic(GvCompiler *compiler, Expr *source)
+{
+	compiler->program->generic_exprs = lappend(compiler->program->generic_exprs, source);
+}
+
+static GvExpr *
+compile_function(GvCompiler *compiler, Expr *source)
+{
+	GvCall *call =
+		compile_call(compiler, source, choose_kernel(compiler, gv_call_site(source)));
+
+	if (call->kernel == NULL)
+		note_generic(compiler, source);
+	return &call->expr;
+}
+
+static GvExpr *
+compile_text_cast(GvCompiler *compiler, CoerceViaIO *source)
+{
+	if (!gv_text_cast_is_strict(source))
+		return NULL;
+
+	GvExpr **args = compile_arguments(compiler, list_make1(source->arg), NULL);
+
+	note_generic(compiler, (Expr *) source);
+	return gv_text_cast_create(source, args);
+}
+
+/* Compiles IS DISTINCT FROM or NULLIF, if its operator has a kernel that selects. */
+static GvExpr *
+compile_on_equality(GvCompiler *compiler, Expr *source, GvExpr *(*create)(GvCall *equality))
+{
+	const GvCallKernel *kernel = choose_kernel(compiler, gv_call_site(source));
+
+	if (kernel == NULL || kernel->select == NULL)
+		return NULL;
+	return create(compile_call(compiler, source, kernel));
+}
+
+static GvExpr *
+compile_nullif(GvCompiler *compiler, NullIfExpr *source, bool decimal)
+{
+	/* The result is the argument itself, which a trip through decimal form would repack. */
+	if (!decimal && is_numeric(source->opresulttype))
+		return NULL;
+	return compile_on_equality(compiler, (Expr *) source, gv_nullif_create);
+}
+
+static GvExpr *
+compile_bool(GvCompiler *compiler, BoolExpr *source)
+{
+	if (source->boolop == NOT_EXPR)
+		return gv_not_create(compile(compiler, linitial(source->args), false));
+	return gv_junction_create(source->boolop, compile_list(compiler, source->args, false));
+}
+
+static GvExpr *
+compile_null_test(GvCompiler *compiler, NullTest *source)
+{
+	/* The test of a row looks at its fields. */
+	if (source->argisrow)
+		return NULL;
+	return gv_null_test_create(compile(compiler, source->arg, false), source->nulltesttype);
+}
+
+static GvExpr *
+compile_boolean_test(GvCompiler *compiler, BooleanTest *source)
+{
+	return gv_boolean_test_create(compile(compiler, source->arg, false), source->booltesttype);
+}
+
+static GvExpr *
+compile_in(GvCompiler *compiler, ScalarArrayOpExpr *source)
+{
+	GvCallSite site = {source->opfuncid, source->args, source->inputcollid};
+	const GvCallKernel *kernel = choose_kernel(compiler, site);
+
+	if (kernel == NULL || kernel->equality == GV_NOT_HASHABLE ||
+		kernel->variant != (source->useOr ? GV_EQ : GV_NE) ||
+		gv_varies_by_row(lsecond(source->args), &compiler->varying))
+		return NULL;
+
+	GvExpr *scalar = compile(compiler, linitial(source->args), false);
+	GvExpr *array = compile(compiler, lsecond(source->args), false);
+
+	return gv_set_create(source, kernel->equality, scalar, array);
+}
+
+static GvExpr *
+compile_case(GvCompiler *compiler, CaseExpr *source, bool decimal)
+{
+	GvExpr *outer_operand = compiler->case_operand;
+	GvExpr *operand = NULL;
+	List *conditions = NIL;
+	List *results = NIL;
+	ListCell *cell;
+
+	if (source->arg != NULL)
+		operand = gv_case_operand_create(compile(compiler, source->arg, false));
+	foreach(cell, source->args)
 	{
 		CaseWhen *when = lfirst_node(CaseWhen, cell);
 
-		if (depends_on_row((Node *) when->expr, &bound) ||
-			depends_on_row((Node *) when->result, context))
-			return true;
+		compiler->case_operand = operand;
+		conditions = lappend(conditions, compile(compiler, when->expr, false));
+		compiler->case_operand = outer_operand;
+		results = lappend(results, compile(compiler, when->result, decimal));
 	}
-	return depends_on_row((Node *) choice->arg, context) ||
-		   depends_on_row((Node *) choice->defresult, context);
+	return gv_case_create(operand, conditions, results,
+						  compile(compiler, source->defresult, decimal));
 }
 
-GvVariance
-gv_variance(Expr *expr)
-{
-	bool bound = false;
-
-	if (IsA(expr, Const))
-		return GV_CONSTANT;
-	return depends_on_row((Node *) expr, &bound) ? GV_PER_ROW : GV_PER_SCAN;
-}
-
-static const GvColumn *
-eval_var(GvExpr *expr, GvRows rows)
-{
-	const GvColumn *input = expr->program->inputs[((GvVarExpr *) expr)->input];
-	int first = expr->program->first;
-
-	if (likely(first == 0))
-		return input;
-
-	GvColumn *result = gv_expr_clear_result(expr, rows);
-	GvColumn shifted = {input->values + first, input->nulls + first, input->has_nulls};
-
-	gv_column_merge(result, &shifted, rows);
-	return result;
-}
-
+/*
+ * Returns NULL, having compiled nothing, to leave the expression to the server.
+ * Here "decimal" is only a preference, for nodes that can give either form.
+ */
 static GvExpr *
-compile_var(GvProgram *program, Var *source)
+compile_native(GvCompiler *compiler, Expr *source, bool decimal)
 {
-	GvVarExpr *var =
-		gv_expr_create(program, sizeof(GvVarExpr), eval_var, gv_column_type(source->vartype));
-
-	var->input = source->varattno - 1;
-	return &var->expr;
-}
-
-/* Here "decimal" is only a preference, for nodes that can give either form. */
-static GvExpr *
-compile_native(GvProgram *program, Expr *expr, bool decimal)
-{
-	switch (nodeTag(expr))
+	switch (nodeTag(source))
 	{
 		case T_Var:
-			return compile_var(program, (Var *) expr);
+			return gv_var_create(compiler->program, (Var *) source);
 		case T_FuncExpr:
 		case T_OpExpr:
-			return gv_compile_call(program, expr);
+			return compile_function(compiler, source);
 		case T_CoerceViaIO:
-			return gv_compile_text_cast(program, (CoerceViaIO *) expr);
+			return compile_text_cast(compiler, (CoerceViaIO *) source);
 		case T_BoolExpr:
-			return gv_compile_bool(program, (BoolExpr *) expr);
+			return compile_bool(compiler, (BoolExpr *) source);
 		case T_NullTest:
-			return gv_compile_null_test(program, (NullTest *) expr);
+			return compile_null_test(compiler, (NullTest *) source);
 		case T_BooleanTest:
-			return gv_compile_boolean_test(program, (BooleanTest *) expr);
+			return compile_boolean_test(compiler, (BooleanTest *) source);
 		case T_DistinctExpr:
-			return gv_compile_distinct(program, (DistinctExpr *) expr);
+			return compile_on_equality(compiler, source, gv_distinct_create);
 		case T_ScalarArrayOpExpr:
-			return gv_compile_in(program, (ScalarArrayOpExpr *) expr);
+			return compile_in(compiler, (ScalarArrayOpExpr *) source);
 		case T_CaseExpr:
-			return gv_compile_case(program, (CaseExpr *) expr, decimal);
+			return compile_case(compiler, (CaseExpr *) source, decimal);
 		case T_CaseTestExpr:
-			return program->case_operand;
+			return compiler->case_operand;
 		case T_CoalesceExpr:
-			return gv_compile_coalesce(program, (CoalesceExpr *) expr, decimal);
+			return gv_coalesce_create(
+				compile_list(compiler, ((CoalesceExpr *) source)->args, decimal));
 		case T_NullIfExpr:
-			return gv_compile_nullif(program, (NullIfExpr *) expr, decimal);
+			return compile_nullif(compiler, (NullIfExpr *) source, decimal);
 		default:
 			return NULL;
 	}
 }
 
+static GvExpr *
+compile_generic(GvCompiler *compiler, Expr *source)
+{
+	List *vars = NIL;
+	Expr *copy = (Expr *) gv_number_vars((Node *) source, &vars);
+
+	note_generic(compiler, source);
+	return gv_generic_create(compiler->program, copy, vars, compiler->case_operand);
+}
+
 /* Compiles any supported expression.  Only a numeric can be asked for in decimal form. */
-GvExpr *
-gv_compile(GvProgram *program, Expr *source, bool decimal)
+static GvExpr *
+compile(GvCompiler *compiler, Expr *source, bool decimal)
 {
 	check_stack_depth();
 	while (IsA(source, RelabelType))
 		source = ((RelabelType *) source)->arg;
 
-	if (gv_variance(source) != GV_PER_ROW)
-		return gv_compile_invariant(program, source, decimal);
+	if (!gv_varies_by_row((Node *) source, &compiler->varying))
+		return gv_invariant_create(compiler->program, source, decimal);
 
-	GvExpr *expr = compile_native(program, source, decimal);
+	GvExpr *expr = compile_native(compiler, source, decimal);
 
 	if (expr == NULL)
-		expr = gv_compile_generic(program, source);
+		expr = compile_generic(compiler, source);
+	compiler->nbulky += expr->bulky;
 	if (expr->type.decimal != decimal)
 		expr = gv_convert_form(expr, decimal);
 
 	/* Equal expressions in different CASEs need not have equal values. */
-	if (decimal && program->case_operand == NULL)
+	if (decimal && compiler->case_operand == NULL)
 		expr = gv_share(expr, source);
 	return expr;
+}
+
+GvExpr *
+gv_expr_compile(GvProgram *program, Expr *source, bool decimal)
+{
+	MemoryContext outer = MemoryContextSwitchTo(program->context);
+	GvCompiler compiler = {program};
+	GvExpr *expr = compile(&compiler, source, decimal);
+
+	/* The root's own values have to be kept, however large. */
+	if (compiler.nbulky > (expr->bulky ? 1 : 0))
+		expr = gv_slice(expr);
+	list_free(compiler.varying);
+	MemoryContextSwitchTo(outer);
+	return expr;
+}
+
+GvQual *
+gv_qual_compile(GvProgram *program, List *quals)
+{
+	MemoryContext outer = MemoryContextSwitchTo(program->context);
+	List *conditions = NIL;
+	ListCell *cell;
+
+	foreach(cell, quals)
+		conditions = lappend(conditions, gv_expr_compile(program, lfirst(cell), false));
+
+	GvQual *qual = gv_qual_create(program, conditions);
+
+	MemoryContextSwitchTo(outer);
+	return qual;
 }

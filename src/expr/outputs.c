@@ -20,7 +20,7 @@
  * cuts the piece: that row becomes the last, the node stops, and later outputs
  * never see the rows behind it.  Only the root of an expression may cut, so no
  * other node finds its arguments missing.  Values on the way to a root are bounded
- * by slices instead (see slice.c).  A piece always keeps a row, which ensures
+ * by slices instead (eval/slice.c).  A piece always keeps a row, which ensures
  * progress.  After the last output, the batch is USED UP if the piece reached its
  * end, and otherwise PENDING again.
  *
@@ -30,7 +30,6 @@
 #include "postgres.h"
 
 #include "expr/outputs.h"
-#include "expr/tree.h"
 
 /* Sources size their batches by the last, so a cut is only for a sudden change. */
 #define OVERSHOOT 4
@@ -79,8 +78,7 @@ gv_outputs_add(GvOutputs *outputs, Expr *expr, bool decimal, int filter)
 	MemoryContext outer = MemoryContextSwitchTo(program->context);
 	GvOutputColumn *output = palloc0(sizeof(GvOutputColumn));
 
-	output->expr =
-		decimal ? gv_expr_compile_decimal(program, expr) : gv_expr_compile(program, expr);
+	output->expr = gv_expr_compile(program, expr, decimal);
 	output->filter = filter;
 	if (filter != GV_UNFILTERED)
 		gv_outputs_mark_filter(outputs, filter);

@@ -1,0 +1,288 @@
+/*
+ * call.c
+ *		Calls of functions and operators.
+ *
+ * The arguments are evaluated a batch at a time whether or not the function has
+ * a kernel, so an unknown function costs only its own calls through fmgr.
+ *
+ * There is no check of the EXECUTE privilege here: the server has made it, in
+ * initialising the plan node that the expression comes from.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "pgstat.h"
+
+#include "eval/call.h"
+
+/* Sets up an argument that may be NULL, or in decimal form. */
+static pg_noinline void
+load_argument(GvCall *call, int arg, int row)
+{
+	const GvColumn *column = call->columns[arg];
+	NullableDatum *argument = &call->fcinfo->args[arg];
+
+	argument->isnull = gv_column_is_null(column, row);
+	argument->value = argument->isnull ? (Datum) 0 : column->values[row];
+	if (!argument->isnull && call->args[arg]->type.decimal &&
+		gv_decimal_scale(column, row) != GV_DECIMAL_BOXED)
+		argument->value = gv_decimal_to_numeric(DatumGetInt64(argument->value),
+												gv_decimal_scale(column, row));
+}
+
+static pg_noinline Datum
+invoke_and_count(FunctionCallInfo fcinfo)
+{
+	PgStat_FunctionCallUsage usage;
+
+	pgstat_init_function_usage(fcinfo, &usage);
+
+	Datum value = FunctionCallInvoke(fcinfo);
+
+	pgstat_end_function_usage(&usage, true);
+	return value;
+}
+
+static pg_attribute_always_inline Datum
+invoke(GvCall *call, int row)
+{
+	FunctionCallInfo fcinfo = call->fcinfo;
+
+	for (int arg = 0; arg < call->nargs; arg++)
+	{
+		if (call->plain_args)
+		{
+			fcinfo->args[arg].value = call->columns[arg]->values[row];
+			fcinfo->args[arg].isnull = false;
+		}
+		else
+			load_argument(call, arg, row);
+	}
+	fcinfo->isnull = false;
+
+	if (unlikely(pgstat_track_functions > call->flinfo.fn_stats))
+		return invoke_and_count(fcinfo);
+	return FunctionCallInvoke(fcinfo);
+}
+
+static void
+compute_row(GvExpr *expr, int row, GvArena *arena)
+{
+	GvCall *call = (GvCall *) expr;
+	MemoryContext outer = gv_row_begin(call->expr.program);
+	Datum value = invoke(call, row);
+
+	gv_expr_store(&call->expr, row, value, call->fcinfo->isnull, arena);
+	gv_row_end(outer);
+}
+
+void
+gv_call_row(GvCall *call, int row)
+{
+	compute_row(&call->expr, row, call->expr.program->arena);
+}
+
+bool
+gv_call_test_row(GvCall *call, int row)
+{
+	MemoryContext outer = gv_row_begin(call->expr.program);
+	Datum value = invoke(call, row);
+
+	gv_row_end(outer);
+	return !call->fcinfo->isnull && DatumGetBool(value);
+}
+
+void *
+gv_call_state(GvCall *call, Size size)
+{
+	if (call->state == NULL)
+		call->state = MemoryContextAllocZero(call->expr.program->context, size);
+	return call->state;
+}
+
+GvRows
+gv_call_eval_args(GvCall *call, GvRows rows, uint16 *buffer)
+{
+	for (int arg = 0; arg < call->nargs; arg++)
+		call->columns[arg] = gv_expr_eval(call->args[arg], rows);
+	if (call->flinfo.fn_strict)
+	{
+		for (int arg = 0; arg < call->nargs; arg++)
+			rows = gv_rows_not_null(rows, call->columns[arg], buffer);
+	}
+	return rows;
+}
+
+/* Can the kernel run?  Some row must have passed gv_call_eval_args(). */
+static bool
+kernel_ready(GvCall *call)
+{
+	GvProgram *program = call->expr.program;
+
+	if (call->kernel == NULL || call->kernel->prepare == NULL)
+		return call->kernel != NULL;
+	if (call->prepared_scan != program->scan || call->prepared_zone != session_timezone)
+	{
+		MemoryContext outer = gv_row_begin(program);
+
+		call->prepared = call->kernel->prepare(call);
+		call->prepared_scan = program->scan;
+		call->prepared_zone = session_timezone;
+		gv_row_end(outer);
+	}
+	return call->prepared;
+}
+
+GvRows
+gv_call_select(GvCall *call, GvRows rows, uint16 *buffer)
+{
+	int count = 0;
+
+	if (rows.count > 0 && kernel_ready(call))
+		return call->kernel->select(call, rows, buffer);
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		buffer[count] = row;
+		count += gv_call_test_row(call, row);
+	}
+	return (GvRows){buffer, count};
+}
+
+static GvRows
+filter_call(GvExpr *expr, GvRows rows, uint16 *buffer)
+{
+	GvCall *call = (GvCall *) expr;
+
+	return gv_call_select(call, gv_call_eval_args(call, rows, buffer), buffer);
+}
+
+/* Makes the result NULL wherever an argument is. */
+static void
+propagate_nulls(GvCall *call, GvRows rows)
+{
+	bool *nulls = call->expr.result->nulls;
+
+	for (int arg = 0; arg < call->nargs; arg++)
+	{
+		const bool *arg_nulls = call->columns[arg]->nulls;
+
+		if (!call->columns[arg]->has_nulls)
+			continue;
+		for (int i = 0; i < rows.count; i++)
+			nulls[rows.index[i]] |= arg_nulls[rows.index[i]];
+	}
+	call->expr.result->has_nulls = true;
+}
+
+static const GvColumn *
+eval_call(GvExpr *expr, GvRows all_rows)
+{
+	GvCall *call = (GvCall *) expr;
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+	GvRows rows = gv_call_eval_args(call, all_rows, buffer);
+	GvColumn *result = gv_expr_clear_result(expr, all_rows);
+
+	if (rows.count < all_rows.count)
+		propagate_nulls(call, all_rows);
+
+	if (rows.count == 0 || !kernel_ready(call))
+	{
+		GvRows rest = rows;
+
+		if (call->memo != NULL)
+			rest = gv_memo_map(call->memo, call->columns[call->memo_arg]->values, rows);
+		for (int i = 0; i < rest.count; i++)
+		{
+			gv_call_row(call, rest.index[i]);
+			if (gv_expr_cut(expr, rest.index[i]))
+				break;
+		}
+	}
+	else if (call->kernel->map != NULL)
+		call->kernel->map(call, rows);
+	else
+		gv_column_set_truth(result, all_rows, call->kernel->select(call, rows, buffer), true);
+
+	/* A kernel sets either the column's scale or every row's. */
+	if (expr->type.decimal && result->scale == GV_DECIMAL_MIXED)
+		gv_decimal_settle(result, rows);
+	return result;
+}
+
+GvCallSite
+gv_call_site(Expr *source)
+{
+	if (IsA(source, FuncExpr))
+	{
+		FuncExpr *func = (FuncExpr *) source;
+
+		return (GvCallSite){func->funcid, func->args, func->inputcollid};
+	}
+
+	OpExpr *op = (OpExpr *) source;
+
+	return (GvCallSite){op->opfuncid, op->args, op->inputcollid};
+}
+
+/* Gives the call a memo, if it is of a kind that gains. */
+static void
+consider_memo(GvCall *call)
+{
+	int varying = -1;
+
+	/* A built-in function that allocates nothing costs about as much as a look-up. */
+	if (!call->flinfo.fn_strict ||
+		(call->expr.type.byval && call->flinfo.fn_oid < FirstGenbkiObjectId))
+		return;
+
+	for (int arg = 0; arg < call->nargs; arg++)
+	{
+		if (call->args[arg]->variance != GV_PER_ROW)
+			continue;
+		if (varying >= 0 || !call->args[arg]->type.byval)
+			return;
+		varying = arg;
+	}
+	if (varying < 0)
+		return;
+	call->memo = gv_memo_create(&call->expr, call->args[varying]->type.typlen, compute_row);
+	call->memo_arg = varying;
+}
+
+GvCall *
+gv_call_create(GvProgram *program, Expr *source, const GvCallKernel *kernel, GvExpr **args)
+{
+	GvCallSite site = gv_call_site(source);
+	Oid type = exprType((Node *) source);
+	bool decimal = kernel != NULL && type == NUMERICOID;
+	GvCall *call = gv_expr_create(program, sizeof(GvCall), eval_call,
+								  decimal ? GV_DECIMAL_TYPE : gv_column_type(type));
+
+	call->kernel = kernel;
+	call->nargs = list_length(site.args);
+	call->args = args;
+	call->columns = palloc(call->nargs * sizeof(GvColumn *));
+
+	fmgr_info(site.function, &call->flinfo);
+	fmgr_info_set_expr((Node *) source, &call->flinfo);
+	call->fcinfo = palloc0(SizeForFunctionCallInfo(call->nargs));
+	InitFunctionCallInfoData(*call->fcinfo, &call->flinfo, call->nargs, site.collation, NULL,
+							 NULL);
+	Assert(kernel == NULL || call->flinfo.fn_strict);
+
+	call->plain_args = call->flinfo.fn_strict;
+	for (int arg = 0; arg < call->nargs; arg++)
+		call->plain_args &= !call->args[arg]->type.decimal;
+
+	if (kernel == NULL)
+		consider_memo(call);
+	else if (kernel->select != NULL)
+		call->expr.filter = filter_call;
+	gv_expr_note_values(&call->expr, type);
+	return call;
+}

@@ -1,0 +1,177 @@
+/*
+ * call.h
+ *		Function calls, and the kernels that stand in for built-in functions.
+ *
+ * A kernel replaces one strict function, and sees only rows where no argument
+ * is NULL.  It need only handle the usual values: for any other row it calls
+ * gv_call_row(), which runs the real function and so raises the real error.
+ * Numeric arguments and results of a kernel are always in decimal form.
+ *
+ * To add a kernel, write it and give it a line in its file's table:
+ *
+ *		static inline bool
+ *		halve(const void *state, Datum value, Datum unused, Datum *result)
+ *		{
+ *			*result = Int32GetDatum(DatumGetInt32(value) >> 1);
+ *			return DatumGetInt32(value) >= 0;
+ *		}
+ *
+ *		static void
+ *		map_halve(GvCall *call, GvRows rows)
+ *		{
+ *			gv_map_rows(call, rows, 0, 0, halve, NULL);
+ *		}
+ *
+ *		{F_HALVE, .map = map_halve},
+ */
+#ifndef GV_EVAL_CALL_H
+#define GV_EVAL_CALL_H
+
+#include "pgtime.h"
+#include "utils/fmgroids.h"
+
+#include "eval/memo.h"
+
+typedef struct GvCall GvCall;
+
+/* Fills the selected rows of call->expr.result, which has been cleared. */
+typedef void (*GvMapFn)(GvCall *call, GvRows rows);
+
+/* For a predicate that is never NULL: selects the true rows.  "rows" may use "buffer". */
+typedef GvRows (*GvSelectFn)(GvCall *call, GvRows rows, uint16 *buffer);
+
+/*
+ * Digests the fixed arguments into call->state and the scan's arena, once a scan
+ * and whenever the session's time zone changes.  It runs in a temporary context,
+ * and must not raise errors about their values: returning false leaves all rows to
+ * the real function.
+ */
+typedef bool (*GvPrepareFn)(GvCall *call);
+
+/* What a kernel for = or <> compares, if an IN list can look that up in a hash table. */
+typedef enum GvEqualityClass
+{
+	GV_NOT_HASHABLE,
+	GV_SAME_INTEGER,
+	GV_SAME_UUID,
+	GV_SAME_STRING,
+	GV_SAME_BPCHAR,
+} GvEqualityClass;
+
+typedef struct GvCallKernel
+{
+	Oid function;
+	GvMapFn map;	   /* either this */
+	GvSelectFn select; /* or this */
+	int variant;	   /* tells apart the functions that share a kernel */
+	GvPrepareFn prepare;
+	uint8 fixed;   /* a bit for each argument that must be invariant */
+	bool bytewise; /* only right under a deterministic collation */
+	GvEqualityClass equality;
+
+	/* Optional: a cheaper kernel, good enough here, for an argument that calls its function. */
+	const struct GvCallKernel *inner;
+} GvCallKernel;
+
+#define GV_ARG(n) (1 << (n))
+
+struct GvCall
+{
+	GvExpr expr;
+	int nargs;
+	GvExpr **args;
+	const GvColumn **columns; /* the arguments' values, during an evaluation */
+
+	const GvCallKernel *kernel; /* or NULL */
+	void *state;				/* the kernel's own */
+	uint64 prepared_scan;
+	pg_tz *prepared_zone; /* the session's, at the time */
+	bool prepared;		  /* what "prepare" returned */
+
+	GvMemo *memo; /* or NULL */
+	int memo_arg; /* the one that varies */
+	FmgrInfo flinfo;
+	FunctionCallInfo fcinfo;
+	bool plain_args; /* none is NULL or in decimal form when the function is called */
+};
+
+typedef struct GvCallSite
+{
+	Oid function;
+	List *args;
+	Oid collation;
+} GvCallSite;
+
+/* "source" is a FuncExpr, an OpExpr, or a node that shares OpExpr's struct. */
+extern GvCallSite gv_call_site(Expr *source);
+
+/* "args" are the source's, compiled.  A kernel wants numerics in decimal form. */
+extern GvCall *gv_call_create(GvProgram *program, Expr *source, const GvCallKernel *kernel,
+							  GvExpr **args);
+
+/* Evaluates every argument, and returns the rows on which to call the function. */
+extern GvRows gv_call_eval_args(GvCall *call, GvRows rows, uint16 *buffer);
+
+/* Of those rows, selects the ones where a predicate is true. */
+extern GvRows gv_call_select(GvCall *call, GvRows rows, uint16 *buffer);
+
+/* Has the real function compute a row of the result. */
+extern void gv_call_row(GvCall *call, int row);
+
+/* Asks the real function, a predicate, whether it is true of a row. */
+extern bool gv_call_test_row(GvCall *call, int row);
+
+/* Returns call->state, which is zeroed when first asked for. */
+extern void *gv_call_state(GvCall *call, Size size);
+
+/* The value of a fixed argument. */
+static inline Datum
+gv_call_fixed(const GvCall *call, int arg)
+{
+	Assert(call->args[arg]->variance != GV_PER_ROW);
+	return call->columns[arg]->values[0];
+}
+
+/* Computes one row, or returns false to leave it to the real function. */
+typedef bool (*GvRowFn)(const void *state, Datum first, Datum second, Datum *result);
+
+/* The loop of a kernel with one or two varying arguments.  "function" is inlined into it. */
+static pg_attribute_always_inline void
+gv_map_rows(GvCall *call, GvRows rows, int first_arg, int second_arg, GvRowFn function,
+			const void *state)
+{
+	const Datum *first = call->columns[first_arg]->values;
+	const Datum *second = call->columns[second_arg]->values;
+	Datum *results = call->expr.result->values;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		if (unlikely(!function(state, first[row], second[row], &results[row])))
+			gv_call_row(call, row);
+	}
+}
+
+/* Likewise for a predicate of two arguments. */
+static pg_attribute_always_inline GvRows
+gv_select_rows(GvCall *call, GvRows rows, uint16 *buffer, GvRowFn function, const void *state)
+{
+	const Datum *first = call->columns[0]->values;
+	const Datum *second = call->columns[1]->values;
+	int count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Datum passes;
+
+		if (unlikely(!function(state, first[row], second[row], &passes)))
+			passes = BoolGetDatum(gv_call_test_row(call, row));
+		buffer[count] = row;
+		count += DatumGetBool(passes);
+	}
+	return (GvRows){buffer, count};
+}
+
+#endif /* GV_EVAL_CALL_H */

@@ -1,0 +1,36 @@
+/*
+ * vars.c
+ *		Renumbering an expression's Vars.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+
+#include "expr/vars.h"
+
+static AttrNumber
+position_of(Var *var, List **vars)
+{
+	ListCell *cell;
+
+	foreach(cell, *vars)
+	{
+		if (equal(lfirst(cell), var))
+			return (AttrNumber) (foreach_current_index(cell) + 1);
+	}
+	*vars = lappend(*vars, var);
+	return (AttrNumber) list_length(*vars);
+}
+
+Node *
+gv_number_vars(Node *node, List **vars)
+{
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, gv_number_vars, vars);
+
+	Var *renumbered = (Var *) copyObjectImpl(node);
+
+	renumbered->varno = OUTER_VAR;
+	renumbered->varattno = position_of((Var *) node, vars);
+	return (Node *) renumbered;
+}
