@@ -57,4 +57,4 @@ SET work_mem = '1MB';
 CALL same('SELECT id, count(*) FROM sample GROUP BY id', spills => false);
 CALL same('SELECT id, gathered(word) FROM sample GROUP BY id', spills => true);
 
-CALL drop_scratch();
+CALL finish();

@@ -30,6 +30,7 @@ SELECT format($$
 		 unnest(%3$L::text[]) WITH ORDINALITY c (v, n), generate_series(1, 3) step
 	ORDER BY step, g$$, 'of_' || typname, typname, literals || NULL::text)
 FROM edges JOIN pg_type t ON t.oid = type \gexec
+CALL generated(:ROW_COUNT);
 
 -- The calls to check on each of those tables.  Floats are compared by their bits.
 CREATE VIEW calls AS
@@ -74,6 +75,7 @@ BEGIN
 END $$;
 
 SELECT DISTINCT format('CALL check_type(%L)', source) FROM calls \gexec
+CALL generated(:ROW_COUNT);
 
 -- Alone, avg(float) does less work than beside stddev.
 CALL same('SELECT g, bits(avg(x)) FROM of_float4 GROUP BY g');
@@ -86,16 +88,30 @@ SELECT format('CALL same(%L)', format($$
 		   min(f8), max(maybe), min(amount), max(url), min(at), bit_xor(i8), bool_and(maybe < 10)
 	FROM sample GROUP BY 1$$, key))
 FROM unnest(ARRAY['id < 0', 'id > 3000', 'few', 'many', 'id']) key \gexec
+CALL generated(:ROW_COUNT);
+
+-- The same on a server that fuses multiplications with additions, where its functions do the work.
+SET groupvalues.debug_fused_floats = on;
+SELECT format('CALL same(%L, counts => %L)', format(query, select_list(tab), tab), '$."Rows Rounded by Server" > 0')
+FROM unnest('{of_float4, of_float8}'::text[]) tab,
+	 unnest(ARRAY['SELECT g, %s FROM %s GROUP BY g', 'SELECT %s FROM %s WHERE abs(x) < 9 AND abs(y) < 9']) query \gexec
+CALL generated(:ROW_COUNT);
+CALL same('SELECT few, stddev(f4), var_pop(f8), regr_intercept(f4, f8) FROM sample GROUP BY few',
+		  fields => '{"Rows Rounded by Server": 18000}');
+RESET groupvalues.debug_fused_floats;
 
 -- A state's first NULL, or its first value, can come long after its group's first batch.
 CALL same('SELECT few, sum(id) FILTER (WHERE id > 5995), max(f8) FILTER (WHERE id < 4) FROM sample GROUP BY 1');
 CALL same('SELECT id / 100, sum(CASE WHEN id / 100 <> 50 THEN id END) FROM sample GROUP BY 1');
 
 -- HAVING and a sort under a LIMIT read an aggregate for many groups at a time.
-SELECT format('CALL same(%L)', format(query, call))
-FROM unnest(ARRAY['count(maybe)', 'sum(maybe)', 'max(id)', 'avg(maybe)', 'sum(amount)', 'avg(f8)', 'stddev(f8)']) call,
-	 unnest(ARRAY['SELECT many, %1$s FROM sample GROUP BY 1 HAVING %1$s > 1',
+SELECT format('CALL same(%L, counts => %L)', format(query, call, middle),
+			  '$."Groups Dropped by Batch Filter" + $."Groups Dropped by Top-N" > 0')
+FROM unnest(ARRAY['count(maybe)', 'sum(maybe)', 'max(id)', 'avg(maybe)', 'sum(amount)', 'avg(f8)', 'stddev(f8)'],
+			ARRAY[1, 7, 4000, 5, 600, 1, 500]) calls (call, middle),
+	 unnest(ARRAY['SELECT many, %1$s FROM sample GROUP BY 1 HAVING %1$s > %s',
 				  'SELECT many, %s FROM sample GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 5']) query \gexec
+CALL generated(:ROW_COUNT);
 
 -- Which of two NaNs survives, and a sum that stays -0.
 CALL same($$SELECT g, bits(sum(x * 0 + y)), bits(max(x - y)), bits(min(-(x - y))), bits(avg(x - y)),
@@ -116,4 +132,4 @@ SET work_mem = '64kB';
 CALL same('SELECT many, count(*), sum(maybe), avg(f8), sum(amount), max(amount), min(url), corr(f8, f4)
 		   FROM sample GROUP BY 1', spills => true);
 
-CALL drop_scratch();
+CALL finish();

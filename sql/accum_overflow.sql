@@ -33,6 +33,7 @@ SELECT format('CALL check_values(%L, %L, %L, %L)', call, 'float8', ARRAY[a, b, c
 FROM unnest(ARRAY['avg(x)', 'var_samp(x)', 'corr(x, 1)', 'regr_sxy(1e150, x)']) call,
 	 unnest('{1, 1e154, -Infinity}'::text[]) a, unnest('{-4e153, 1e308}'::text[]) b,
 	 unnest('{0, 1e308}'::text[]) c \gexec
+CALL generated(:ROW_COUNT);
 
 -- The function that combines counts is checked, unlike the one that sums integers.
 CREATE AGGREGATE checked_sum(int8) (SFUNC = int8pl, STYPE = int8);
@@ -61,4 +62,4 @@ SELECT id % 5 AS g, CASE WHEN id = 2501 THEN 'NaN' WHEN id = 2502 THEN 1e30
 FROM sample;
 CALL same('SELECT g, sum(x), avg(x), min(x), max(x) FROM amounts GROUP BY g', native => true);
 
-CALL drop_scratch();
+CALL finish();

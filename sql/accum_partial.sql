@@ -37,6 +37,7 @@ SELECT format('CALL same(%L, fields => %L)', format(query, calls), '{"Partial Mo
 FROM unnest(ARRAY[:'exact', :'rounded', :'generic']) calls,
 	 unnest(ARRAY['SELECT g, %s FROM parts GROUP BY g', 'SELECT %s FROM parts WHERE g < 41',
 				  'SELECT %s FROM parts WHERE g + part < 0']) query \gexec
+CALL generated(:ROW_COUNT);
 CALL same(format('SELECT g, %s FROM parts GROUP BY g', :'exact'), fields => '{"Partial Mode": "Finalize"}');
 
 -- No part overflows, but their combination does.
@@ -55,5 +56,6 @@ CALL same(format('SELECT g, %s, %s FROM parts GROUP BY g', :'exact', :'whole'));
 SELECT format('CALL same(%L, exchange => true)',
 			  format('SELECT %s, count(DISTINCT i2), %s, %s FROM parts GROUP BY 1', key, :'exact', :'whole'))
 FROM unnest(ARRAY['g', 'g * 1000 + i2', 'g < 0', 'g = 105']) key \gexec
+CALL generated(:ROW_COUNT);
 
-CALL drop_scratch();
+CALL finish();

@@ -21,13 +21,14 @@ SELECT format('CALL same(%L, ordered => true, store => %L)',
 					 keys, replace(keys || ',', ',', direction || ',') || ' count(*)'), 'clustered')
 FROM unnest(ARRAY['few', 'few, maybe', 'many', 'url', 'amount', 'zero']) keys,
 	 unnest(ARRAY['', ' DESC']) direction \gexec
+CALL generated(:ROW_COUNT);
 
 CALL same('SELECT many, sum(f8) FROM sorted GROUP BY many HAVING count(*) > 1', ordered => true, store => 'clustered');
 CALL same('SELECT many, count(*) FROM sorted WHERE many < 0 GROUP BY many', store => 'clustered');
 CALL same('SELECT * FROM (VALUES (3000), (0), (20)) p (n),
 		   LATERAL (SELECT many, sum(f8) FROM sorted WHERE many < n GROUP BY many ORDER BY 2 OFFSET 0) s',
 		  store => 'clustered');
-CALL compare('SELECT few, count(DISTINCT url) FROM sorted GROUP BY few', ordered => true);
+CALL declined('SELECT few, count(DISTINCT url) FROM sorted GROUP BY few', ordered => true);
 
 -- It never spills.
 SET work_mem = '64kB';
@@ -55,4 +56,4 @@ DECLARE c CURSOR FOR :failing;
 CALL expect(cardinality(rows_of('FETCH 3 FROM c')) = 3, 'a cursor stops before the failing row');
 COMMIT;
 
-CALL drop_scratch();
+CALL finish();

@@ -13,8 +13,8 @@ CALL same('SELECT name COLLATE "C", min(name COLLATE "C"), count(*) FROM names G
 -- The parser leaves a conflict between implicit collations for the executor to report.
 CREATE TABLE mixed (c text COLLATE "C", posix text COLLATE "POSIX");
 INSERT INTO mixed VALUES ('a', 'b'), ('a', 'c');
-CALL compare('SELECT max(c || posix) FROM mixed', error => '42P22');
-CALL compare('SELECT count(*) FROM mixed WHERE c = posix', error => '42P22');
+CALL same('SELECT max(c || posix) FROM mixed', error => '42P22');
+CALL same('SELECT count(*) FROM mixed WHERE c = posix', error => '42P22');
 
 SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i' AND collname = 'und-x-icu') AS has_icu \gset
 \if :has_icu
@@ -36,7 +36,10 @@ SELECT (CASE WHEN id % 2 = 0 THEN upper(url) ELSE url END) COLLATE caseless AS u
 SET work_mem = '64kB';
 CALL same('SELECT url, count(*) FROM urls GROUP BY url', spills => true);
 CALL parallel_settings();
-CALL same('SELECT lower(url), count(*) FROM urls GROUP BY url');
+CALL same('SELECT lower(url), count(*) FROM urls GROUP BY url', fields => '{"Partial Mode": "Partial"}');
+CALL same('SELECT lower(url), count(*), count(DISTINCT length(url)) FROM urls GROUP BY url', exchange => true);
+\else
+CALL skip(11);
 \endif
 
-CALL drop_scratch();
+CALL finish();

@@ -74,4 +74,4 @@ MOVE 1 IN c;
 CALL expect(held_bytes() > 0, 'a table after the first fetch');
 COMMIT;
 
-CALL drop_scratch();
+CALL finish();

@@ -30,7 +30,7 @@ BEGIN
 		RETURN QUERY
 		SELECT regexp_replace(trim(line), '(Batches|Usage)(\W+)\d+', '\1\2N', 'g')
 		FROM string_to_table(output, E'\n') line
-		WHERE line ~ 'Provider|Group.Key|Key.Store|Source|Batches|Usage|Filter';
+		WHERE line ~ 'Provider|Group.Key|Key.Store|Source|Batches|Usage|Filter|Groups [DIi]|Launched';
 	END LOOP;
 END $$;
 
@@ -44,9 +44,26 @@ SELECT our_lines('FORMAT XML', :'query');
 
 -- A node that never ran has no measurements.
 SELECT our_lines('FORMAT TEXT', :'query' || ' LIMIT 0');
+
+-- VERBOSE adds the counters that are not zero.
+SET work_mem = '16MB';
+RESET enable_sort;
+SELECT our_lines('VERBOSE', 'SELECT id FROM sample WHERE id <= 500 GROUP BY id HAVING sum(id) > 100 ORDER BY id DESC LIMIT 3');
+
+-- Workers have lines of their own, and the counters are their totals.
+CALL parallel_settings();
+SET parallel_leader_participation = off;
+\set query 'SELECT url, many, count(*) FROM sample GROUP BY 1, 2'
+SELECT our_lines('FORMAT TEXT', :'query');
+CALL expect(field(:'query', 'Rows Exchanged')::int = 6000, 'rows sent by all workers');
+CALL expect(jsonb_path_query_array(field(:'query', 'Worker Usage')::jsonb, '$[*] ? (@."Peak Memory Usage" > 0)."Worker Number"')
+			= '[0, 1]', 'each worker''s memory');
+CALL default_settings();
 DROP FUNCTION our_lines;
 
 -- The arguments of a subquery in the select list are named as without the node.
 SELECT n -> 'Output'
 FROM plan_nodes('SELECT (SELECT s.word || max(s.many)) FROM sample s GROUP BY few, word') n
 WHERE n ->> 'Node Type' = 'Result';
+
+CALL finish();

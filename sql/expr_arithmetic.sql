@@ -61,4 +61,4 @@ CALL agree_at_once('times', comparisons('a', 'b'));
 CALL pairs('uuids', 'uuid', :'uuids', 'uuid', :'uuids');
 CALL agree_at_once('uuids', comparisons('a', 'b'));
 
-CALL drop_scratch();
+CALL finish();

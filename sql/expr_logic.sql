@@ -113,6 +113,6 @@ CALL same('SELECT i % 3, max(i::text) FROM generate_series(1, 15000) i GROUP BY 
 SELECT format('SELECT few, sum(%s) FROM sample GROUP BY few', 'id' || repeat(' + id', 50)) AS deep,
 	   format('SELECT few, sum(%s) FROM sample GROUP BY few', 'id' || repeat(' + id', 150)) AS too_deep \gset
 CALL same(:'deep');
-CALL compare(:'too_deep');
+CALL declined(:'too_deep');
 
-CALL drop_scratch();
+CALL finish();

@@ -51,4 +51,4 @@ CREATE DOMAIN price AS numeric(10, 2);
 CREATE TABLE prices AS SELECT id, amount::price AS a FROM sample WHERE id <= 100;
 CALL agree('prices', 'a * 2; a > 3; coalesce(a, a) + 1; nullif(a, 1) + 1');
 
-CALL drop_scratch();
+CALL finish();

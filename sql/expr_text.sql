@@ -74,4 +74,4 @@ CALL agree('documents', $$
 	jsonb_extract_path_text(j, 'a', 'b') $$);
 CALL agree('documents', $$ j ->> 0; j ->> (id % 2)::text; (j ->> 'a')::numeric $$, native => false);
 
-CALL drop_scratch();
+CALL finish();

@@ -123,4 +123,4 @@ FETCH rescanned \gset india_
 CALL expect(:'india_max'::timestamp - :'israel_max' = '3:30', 'a rescan follows the abbreviations');
 COMMIT;
 
-CALL drop_scratch();
+CALL finish();

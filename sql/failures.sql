@@ -9,11 +9,12 @@ BEGIN
 END $$;
 
 -- Fails each point in turn, until the query gets through with the right rows.
-CREATE PROCEDURE fail_everywhere(query text) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE fail_everywhere(query text, spills bool DEFAULT false) LANGUAGE plpgsql AS $$
 DECLARE
 	expected text[] := stock_rows_of(query);
 	result record;
 	point int := 0;
+	wrote bool := false;
 	before int8;
 BEGIN
 	LOOP
@@ -23,10 +24,12 @@ BEGIN
 		result := outcome(query);
 		RESET groupvalues.debug_fail_at;
 		EXIT WHEN result.state IS DISTINCT FROM '53000';
+		wrote := wrote OR result.message LIKE '%spill write';
 		COMMIT;
 		before := coalesce(before, memory_in_use());
 	END LOOP;
 	CALL expect(point > 1, 'something failed in ' || query);
+	CALL expect(wrote = spills, 'a spill write failed, if there is one, in ' || query);
 	CALL expect(result.rows = expected, format('rows and not "%s" from %s', result.message, query));
 	CALL expect(NOT has_temporary_files(), 'no file is left by ' || query);
 	result := NULL;
@@ -40,26 +43,37 @@ CALL fail_everywhere('SELECT many, sum(amount), min(url), array_agg(id) FROM sma
 CALL fail_everywhere('SELECT count(DISTINCT url), avg(id) FROM (SELECT * FROM small OFFSET 0) s');
 SET work_mem = '64kB';
 SET hash_mem_multiplier = 1;
-CALL fail_everywhere('SELECT url, sum(f8) FROM small GROUP BY url');
-CALL fail_everywhere('SELECT word, amount, count(DISTINCT few) FROM small GROUP BY 1, 2');
-CALL fail_everywhere('SELECT token, few, count(*) FROM small GROUP BY ROLLUP (token, few)');
+CALL fail_everywhere('SELECT url, sum(f8) FROM small GROUP BY url', spills => true);
+CALL fail_everywhere('SELECT word, amount, count(DISTINCT few) FROM small GROUP BY 1, 2', spills => true);
+CALL fail_everywhere('SELECT token, few, count(*) FROM small GROUP BY ROLLUP (token, few)', spills => true);
 
--- Each process counts for itself, so which one fails is a matter of chance.
-CALL parallel_settings();
-DO $$
+-- Each process counts for itself, so which one fails is a matter of chance, unless the leader only waits.
+CREATE PROCEDURE fail_in_parallel(query text) LANGUAGE plpgsql AS $$
 DECLARE
-	query text := 'SELECT many, count(DISTINCT url) FROM sample GROUP BY many';
 	expected text[] := stock_rows_of(query);
 	result record;
+	failures int := 0;
+	exchanging int := 0;
 BEGIN
-	FOR step IN 1 .. 20 LOOP
+	FOR step IN 1 .. 15 LOOP
 		PERFORM set_config('groupvalues.debug_fail_at', (step * step)::text, false);
+		CALL start_trace();
 		result := outcome(query);
 		RESET groupvalues.debug_fail_at;
 		CALL expect(result.state = '53000' OR result.rows = expected, format('point %s: %s', step * step, result.message));
+		IF result.state = '53000' THEN
+			failures := failures + node_ran('{"Parallel Aware": true}')::int;
+			exchanging := exchanging + node_ran(counts => '$."Rows Exchanged" > 0')::int;
+		END IF;
 	END LOOP;
+	CALL expect(failures >= 5 AND exchanging > 0, format('%s failures, %s with rows in the exchange', failures, exchanging));
 	CALL expect(NOT has_temporary_files(), 'no shared file is left');
+	CALL same(query, exchange => true, fields => '{"Workers": 2}');
 END $$;
+CALL parallel_settings();
+CALL fail_in_parallel('SELECT many, count(DISTINCT url) FROM sample GROUP BY many');
+SET parallel_leader_participation = off;
+CALL fail_in_parallel('SELECT many, count(DISTINCT url) FROM sample GROUP BY many');
 CALL default_settings();
 
 -- Memory stays flat over many executions and rescans.  A leak of 8 bytes each time would show.
@@ -97,4 +111,4 @@ CALL check_rescans('SELECT word, avg(amount) + n FROM tiny GROUP BY word');
 SET work_mem = '64kB';
 CALL check_rescans('SELECT url, sum(id + n) FROM small GROUP BY url', times => 200);
 
-CALL drop_scratch();
+CALL finish();

@@ -45,6 +45,7 @@ SELECT format('CREATE TABLE keyed AS SELECT i, %s FROM generate_series(1, 2500) 
 			   LATERAL (SELECT CASE WHEN i < 1500 OR i %% 9 > 0 THEN i * 37 %% 300 END) v (n)',
 			  string_agg(format('CASE WHEN n IS NOT NULL THEN %s END AS %I', formula, name), ', '))
 FROM kinds \gexec
+CALL generated(:ROW_COUNT);
 ANALYZE keyed;
 
 CREATE PROCEDURE check_each_kind() LANGUAGE plpgsql AS $$
@@ -66,14 +67,39 @@ CALL check_each_kind();
 SET groupvalues.debug_hash_bits = 0;
 SELECT format('CALL same(%L)', format('SELECT %1$s, sum(i) FROM keyed GROUP BY %1$s', keys))
 FROM unnest(ARRAY['c_int8', 'c_uuid', 'c_text', 'c_numeric', 'c_int2, c_date', 'c_text, c_bool']) keys \gexec
+CALL generated(:ROW_COUNT);
 RESET groupvalues.debug_hash_bits;
 
 -- All kinds at once, of which only some are generic.
 SELECT format('CALL same(%L, store => %L)',
 			  format('SELECT %1$s, count(*) FROM keyed GROUP BY %1$s', string_agg(name, ', ')), 'columns')
 FROM kinds \gexec
+CALL generated(:ROW_COUNT);
 CALL same('SELECT c_text, c_int4, c_uuid, count(*) FROM keyed GROUP BY 1, 2, 3', native => true);
 CALL same('SELECT c_text, c_jsonb, count(*) FROM keyed GROUP BY 1, 2', native => false);
+
+-- Where each key is really kept.
+CREATE PROCEDURE check_places(keys text, direct int DEFAULT 0, words int DEFAULT 0, columns int DEFAULT 0,
+							  unpacked int DEFAULT 0) LANGUAGE plpgsql AS $$
+BEGIN
+	CALL same(format('SELECT %1$s, sum(id) FROM sample GROUP BY %1$s', keys), fields => jsonb_build_object(
+		'Groups Indexed Directly', direct, 'Groups in Word Tables', words, 'Groups in Column Table', columns,
+		'Passes Without Packing', unpacked));
+END $$;
+CALL check_places('many', direct => 4001);
+CALL check_places('id', direct => 6000);
+CALL check_places('i2', direct => 201);
+CALL check_places('maybe', direct => 10, columns => 1);
+CALL check_places('i8', words => 6000);
+CALL check_places('token', words => 3500);
+CALL check_places('few, word', words => 350);
+CALL check_places('maybe, few', words => 70, columns => 7);
+CALL check_places($$repeat('x', few * 10)$$, words => 4, columns => 3);
+CALL check_places('few, repeat(word, 20)', columns => 350, unpacked => 1);
+CALL check_places('ARRAY[few]', columns => 7);
+SET groupvalues.debug_hash_bits = 4;
+CALL check_places('few', words => 7);
+RESET groupvalues.debug_hash_bits;
 
 -- The boundary between two keys is part of the key.
 CALL same($$SELECT a, b, count(*) FROM (VALUES ('ab', 'c'), ('a', 'bc'), ('abc', ''), ('', 'abc')) v (a, b)
@@ -84,7 +110,8 @@ CALL same('SELECT a::int2, b, c::int2, count(*)
 		   FROM generate_series(-2, 1) a, generate_series(-2, 1) b, generate_series(-2, 1) c GROUP BY 1, 2, 3');
 
 -- A range of integers that starts small and then jumps.
-CALL same('SELECT CASE WHEN id < 3000 THEN few ELSE (id - 4500)::int8 << id % 50 END, count(*) FROM sample GROUP BY 1');
+CALL same('SELECT CASE WHEN id < 3000 THEN few ELSE (id - 4500)::int8 << id % 50 END, count(*) FROM sample GROUP BY 1',
+		  counts => '$."Groups Indexed Directly" >= 7 && $."Groups in Word Tables" > 2000');
 CALL same('SELECT k, count(*) FROM unnest(ARRAY[0, 9223372036854775807, -1, -9223372036854775808, 0]) k GROUP BY k');
 
 -- Equality comes from the operator, which ORDER BY can choose.
@@ -111,6 +138,6 @@ END $$;
 CALL same('SELECT expanded(maybe), count(*), max(expanded(id)) FROM sample GROUP BY 1');
 CALL same('SELECT k, count(*) FROM (SELECT expanded(maybe) AS k FROM sample OFFSET 0) s GROUP BY 1');
 CALL same('SELECT kinds, count(*) FROM kinds GROUP BY kinds');
-CALL compare('SELECT r, count(*) FROM (SELECT (few, word) AS r FROM sample OFFSET 0) s GROUP BY r');
+CALL same('SELECT r, count(*) FROM (SELECT (few, word) AS r FROM sample OFFSET 0) s GROUP BY r');
 
-CALL drop_scratch();
+CALL finish();

@@ -24,6 +24,7 @@ CALL same('SELECT g, min(f), max(f), min(f::float4), max(f::float4), min(f::nume
 		   FROM nans GROUP BY g');
 SELECT format('CALL same(%L)', 'SELECT min(f), max(f) FROM nans WHERE g = ' || g)
 FROM generate_series(1, 5) g \gexec
+CALL generated(:ROW_COUNT);
 
 -- A function's NULL result stuck to the following rows.
 CALL same('SELECT few, sum(array_position(ARRAY[id % 3, maybe], 1)) FROM sample GROUP BY few');
@@ -33,6 +34,7 @@ CREATE DOMAIN code AS varchar(10);
 CREATE TABLE codes AS SELECT word::varchar(10) AS v, word::code AS d FROM sample;
 SELECT format('CALL same(%L, store => %L)', format('SELECT %s, count(*) FROM codes GROUP BY 1', k), 'single string')
 FROM unnest('{v, d, v::text, d::text}'::text[]) k \gexec
+CALL generated(:ROW_COUNT);
 
 -- Unique keys in workers, where the statistics promise one group.
 CREATE TABLE stale WITH (autovacuum_enabled = off) AS SELECT 1 AS id FROM generate_series(1, 2000);
@@ -40,6 +42,9 @@ ANALYZE stale;
 INSERT INTO stale SELECT generate_series(1, 40000);
 CALL parallel_settings();
 CALL same('SELECT id, count(*) FROM stale GROUP BY id', fields => '{"Partial Mode": "Partial"}');
+SET work_mem = '64kB';
+CALL same('SELECT id, count(*) FROM stale GROUP BY id', fields => '{"Partial Mode": "Partial"}', spills => false,
+		  counts => '$."Partial Flushes" > 2');
 CALL default_settings();
 
 -- A by-reference key of fixed width among several.
@@ -79,6 +84,7 @@ CALL same('SELECT few, sum(id) FROM ONLY parent GROUP BY few');
 -- A condition was accepted and never applied.
 SELECT format('CALL same(%L)', format('SELECT few, count(*) FROM sample WHERE maybe %s 5 GROUP BY few', op))
 FROM unnest('{=, <>, <, <=, >, >=, IS DISTINCT FROM}'::text[]) op \gexec
+CALL generated(:ROW_COUNT);
 
 -- The default of an added column was not read.
 ALTER TABLE codes ADD c int DEFAULT 7, ADD t text DEFAULT 'old';
@@ -144,7 +150,8 @@ CALL same('SELECT g, avg(f * 1e162::float8) FROM large GROUP BY g', error => '22
 
 -- Top-N dropped a group with only NULLs.
 RESET enable_sort;
-CALL same('SELECT maybe, max(maybe) FROM sample GROUP BY maybe ORDER BY max(maybe) DESC LIMIT 3', ordered => true);
+CALL same('SELECT maybe, max(maybe) FROM sample GROUP BY maybe ORDER BY max(maybe) DESC LIMIT 3', ordered => true,
+		  counts => '$."Groups Dropped by Top-N" > 0');
 SET enable_sort = off;
 
 -- One table was fed in the order of another.
@@ -158,4 +165,10 @@ CALL same($$SELECT i::interval, count(*) FROM (VALUES ('24 hours'), ('1 day'), (
 -- A memory context for each group made a recursive memory check quadratic.
 CALL same('SELECT id, array_agg(id) FROM stale GROUP BY id');
 
-CALL drop_scratch();
+-- An expanded array is such a context.  Measuring up to 40,000 for each batch would come to 800,000.
+CREATE AGGREGATE gathered(anycompatible) (SFUNC = array_append, STYPE = anycompatiblearray);
+SET work_mem = '256MB';
+CALL expect(field('SELECT id, gathered(id) FROM stale GROUP BY id', 'Groups Measured')::int BETWEEN 20000 AND 200000,
+			'measuring memory is linear work');
+
+CALL finish();

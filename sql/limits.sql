@@ -7,6 +7,7 @@ CREATE FUNCTION listed(pattern text, n int, separator text DEFAULT ', ') RETURNS
 	RETURN (SELECT string_agg(format(pattern, i), separator) FROM generate_series(1, n) i);
 
 SELECT format('CREATE TABLE wide AS SELECT %s FROM generate_series(1, 40) i', listed('nullif((i + %1$s) %% 9, 0) AS c%1$s', 1600)) \gexec
+CALL generated(:ROW_COUNT);
 
 CREATE PROCEDURE check_widths() LANGUAGE plpgsql AS $$
 BEGIN
@@ -26,40 +27,43 @@ CALL declined(format('SELECT c1, count(*) FROM wide WHERE c1 = 0 GROUP BY CUBE (
 SET enable_sort = off;
 
 -- More aggregates than a select list can hold.
-CALL compare(format('SELECT c1, ARRAY[%s] FROM wide GROUP BY 1', listed('sum(c2 + %s)', 1800)));
+CALL same(format('SELECT c1, ARRAY[%s] FROM wide GROUP BY 1', listed('sum(c2 + %s)', 1800)));
 
 -- Long expressions.
 CALL same(format('SELECT c1, count(*) FROM wide WHERE c2 * 900 IN (%s) GROUP BY 1', listed('%s', 5000)));
 CALL same(format('SELECT c1, count(*) FROM wide WHERE %s GROUP BY 1', listed('c2 * 90 = c3 + %s', 1000, ' OR ')));
 CALL same(format('SELECT CASE %s END, count(*) FROM wide GROUP BY 1', listed('WHEN c2 * 90 = %1$s THEN %1$s', 1000, ' ')));
 
--- Deep ones, up to and past what the stack allows.  Either side may run out first, cleanly.
-CREATE PROCEDURE check_depth(prefix text, suffix text) LANGUAGE plpgsql AS $$
+-- Deep ones are accepted up to a limit.  If that is more than the stack allows, the error is a clean one.
+CREATE PROCEDURE check_depth(prefix text, suffix text, deepest int, overflows bool DEFAULT false)
+LANGUAGE plpgsql AS $$
 DECLARE
-	query text;
+	pattern text := 'SELECT c1, sum(%sc2%s) FROM wide GROUP BY 1';
+	query text := format(pattern, repeat(prefix, deepest), repeat(suffix, deepest));
+	expected text[] := stock_rows_of(query);
 	ours record;
-	stock record;
+	overflowed bool := false;
 BEGIN
-	FOREACH query IN ARRAY ARRAY(
-		SELECT format('SELECT c1, sum(%sc2%s) FROM wide GROUP BY 1', repeat(prefix, depth), repeat(suffix, depth))
-		FROM unnest('{20, 100, 200, 400, 800}'::int[]) depth) LOOP
+	CALL same(query);
+	CALL declined(format(pattern, repeat(prefix, deepest + 10), repeat(suffix, deepest + 10)));
+	FOR kilobytes IN 100 .. 400 BY 50 LOOP
+		PERFORM set_config('max_stack_depth', kilobytes::text, false);
+		CALL start_trace();
 		ours := outcome(query);
-		SET LOCAL groupvalues.enabled = off;
-		stock := outcome(query);
-		SET LOCAL groupvalues.enabled = on;
-		CALL expect(ours IS NOT DISTINCT FROM stock OR '54001' IN (ours.state, stock.state), left(query, 80));
+		RESET max_stack_depth;
+		overflowed := overflowed OR ours.state = '54001' AND node_ran();
+		CALL expect(ours.state = '54001' OR ours.rows = expected AND node_ran(), format('%s kB: %s', kilobytes, left(query, 80)));
 	END LOOP;
+	IF overflows THEN
+		CALL expect(overflowed, 'the stack runs out inside the node');
+	END IF;
 END $$;
-CALL same(format('SELECT c1, sum(c2%s) FROM wide GROUP BY 1', repeat(' + 1', 90)));
-CALL declined(format('SELECT c1, sum(c2%s) FROM wide GROUP BY 1', repeat(' + 1', 300)));
-SET max_stack_depth = '200kB';
-CALL check_depth('', ' + 1');
-CALL check_depth('', ' + 1.5');
-CALL check_depth('CASE WHEN c3 > 1 THEN ', ' END');
-CALL check_depth('coalesce(c3, gcd(c4, ', '))');
-RESET max_stack_depth;
+CALL check_depth('', ' + 1', 95);
+CALL check_depth('', ' + 1.5', 95);
+CALL check_depth('CASE WHEN c3 > 1 THEN ', ' END', 95, overflows => true);
+CALL check_depth('coalesce(c3, gcd(c4, ', '))', 47);
 
 -- Nodes stacked on one another.
 CALL same(repeat('SELECT c1, sum(c2) AS c2 FROM (', 50) || 'TABLE wide' || repeat(') s GROUP BY c1', 50));
 
-CALL drop_scratch();
+CALL finish();

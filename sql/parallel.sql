@@ -15,48 +15,62 @@ FROM unnest(ARRAY['SELECT %s FROM sample', 'SELECT maybe, %s FROM sample GROUP B
 		'min(i2), max(f8), min(url), max(at), bit_xor(id), bool_and(f8 > -999), max(ARRAY[many]), sum(at - now())',
 		'sum(i8) FILTER (WHERE id = 1), avg(amount) FILTER (WHERE id < 0), max(word) FILTER (WHERE id = 6000)'
 	 ]) calls \gexec
+CALL generated(:ROW_COUNT);
 
--- Either half can be the server's: it keeps the half whose arguments or keys we decline.
-CALL compare('SELECT maybe, sum(i8 + (SELECT few WHERE few >= 0)), avg(amount) FROM sample GROUP BY maybe');
+-- Either half can be the server's: it keeps the one with a volatile argument, or that a LIMIT may stop.
 CREATE FUNCTION unpredictable(int8) RETURNS int8 LANGUAGE plpgsql VOLATILE PARALLEL SAFE AS 'BEGIN RETURN $1; END';
-CALL compare('SELECT maybe, sum(unpredictable(i8)), avg(amount), var_pop(id), avg(i2) FROM sample GROUP BY maybe');
+\set calls 'avg(amount), var_pop(id), avg(i2), avg(i8), stddev(i8), sum(i2::float8), max(url)'
+SET enable_sort = off;
+CALL same(format('SELECT maybe, sum(unpredictable(i8)), %s FROM sample GROUP BY maybe', :'calls'),
+		  fields => '{"Partial Mode": "Finalize"}');
+CALL expect(NOT node_ran('{"Partial Mode": "Partial"}'), 'the server makes the partial states');
+RESET enable_sort;
+CALL same(format('SELECT maybe, %s FROM sample GROUP BY maybe ORDER BY maybe LIMIT 11', :'calls'), ordered => true,
+		  fields => '{"Partial Mode": "Partial"}');
+CALL expect(NOT node_ran('{"Partial Mode": "Finalize"}'), 'the server combines the partial states');
 
 CREATE TABLE parts (LIKE sample) PARTITION BY HASH (many);
 SELECT format('CREATE TABLE parts_%s PARTITION OF parts FOR VALUES WITH (MODULUS 3, REMAINDER %1$s)', i)
 FROM generate_series(0, 2) i \gexec
+CALL generated(:ROW_COUNT);
 INSERT INTO parts SELECT * FROM sample;
 CREATE INDEX ON parts (i2);
 ANALYZE parts;
 
 -- The same queries under each shortage of workers or memory.
-CREATE PROCEDURE check_queries() LANGUAGE plpgsql AS $$
+CREATE PROCEDURE check_queries(workers int) LANGUAGE plpgsql AS $$
+DECLARE
+	shared jsonb := jsonb_build_object('Workers', workers);
 BEGIN
-	CALL same('SELECT word, sum(i8) FROM parts GROUP BY word', fields => '{"Partial Mode": "Partial"}');
-	CALL same('SELECT url, many, count(*), sum(amount), max(word) FROM sample GROUP BY 1, 2', exchange => true);
-	CALL same('SELECT few, count(DISTINCT url), sum(DISTINCT many), avg(id) FROM sample GROUP BY few', exchange => true);
-	CALL same('SELECT count(DISTINCT url), count(*) FROM parts', exchange => true);
+	CALL same('SELECT word, sum(i8) FROM parts GROUP BY word', fields => shared || '{"Partial Mode": "Partial"}');
+	CALL same('SELECT url, many, count(*), sum(amount), max(word) FROM sample GROUP BY 1, 2',
+			  exchange => true, fields => shared || '{"Rows Exchanged": 6000}');
+	CALL same('SELECT few, count(DISTINCT url), sum(DISTINCT many), avg(id) FROM sample GROUP BY few',
+			  exchange => true, fields => shared);
+	CALL same('SELECT count(DISTINCT url), count(*) FROM parts', exchange => true, fields => shared);
 	CALL same('SELECT many, maybe, GROUPING(many, maybe), sum(i8) FROM sample GROUP BY CUBE (many, maybe)',
-			  exchange => true);
+			  exchange => true, fields => shared);
 	CALL same('SELECT few, count(*) FROM sample WHERE id < 0 GROUP BY ROLLUP (few)');
 	CALL same('SELECT count(DISTINCT url) FROM sample WHERE id < 0');
 	CALL same('SELECT DISTINCT token FROM sample');
-	CALL same('SELECT url, count(*) FROM sample GROUP BY url ORDER BY 2 DESC, 1 LIMIT 5', ordered => true);
+	CALL same('SELECT url, count(*) FROM sample GROUP BY url ORDER BY 2 DESC, 1 LIMIT 5', ordered => true,
+			  counts => '$."Groups Dropped by Top-N" > 0');
 	CALL same('SELECT count(*) FROM (SELECT i8, count(*) FROM sample GROUP BY i8 LIMIT 10) s');
 END $$;
 
-CALL check_queries();
+CALL check_queries(workers => 2);
 SET parallel_leader_participation = off;
-CALL check_queries();
+CALL check_queries(workers => 2);
 SET max_parallel_workers = 0;
-CALL check_queries();
+CALL check_queries(workers => 0);
 RESET parallel_leader_participation;
 SET max_parallel_workers = 1;
-CALL check_queries();
+CALL check_queries(workers => 1);
 RESET max_parallel_workers;
 SET work_mem = '64kB';
-CALL check_queries();
+CALL check_queries(workers => 2);
 SET groupvalues.debug_hash_bits = 7;
-CALL check_queries();
+CALL check_queries(workers => 2);
 RESET groupvalues.debug_hash_bits;
 SET temp_file_limit = '16kB';
 \set query 'SELECT few, count(DISTINCT repeat(md5(id::text), 9)) FROM sample GROUP BY few'
@@ -86,6 +100,7 @@ CALL same('SELECT url, avg(i8) FROM parts GROUP BY url');
 CREATE TABLE more_parts (many int, word text) PARTITION BY HASH (many);
 SELECT format('CREATE TABLE more_parts_%s PARTITION OF more_parts FOR VALUES WITH (MODULUS 3, REMAINDER %1$s)', i)
 FROM generate_series(0, 2) i \gexec
+CALL generated(:ROW_COUNT);
 INSERT INTO more_parts SELECT i % 4001, i FROM generate_series(1, 30000) i;
 ANALYZE more_parts;
 RESET groupvalues.debug_force;
@@ -110,6 +125,7 @@ FROM unnest(ARRAY[
 	'SELECT count(DISTINCT word) FROM sample UNION ALL SELECT count(DISTINCT url) FROM sample UNION ALL SELECT 1',
 	'SELECT count(DISTINCT word) FROM sample GROUP BY GROUPING SETS ((), ())'
 ]) query \gexec
+CALL generated(:ROW_COUNT);
 
 -- A subquery keeps its argument when the join that used it is removed, and may then run in workers.
 CREATE TABLE keyed (id int PRIMARY KEY) WITH (parallel_workers = 0);
@@ -127,14 +143,15 @@ RESET enable_material;
 SET parallel_leader_participation = off;
 SELECT format('CALL same(%L)', format('SELECT i, (SELECT count(*) FROM (%s LIMIT i) s) FROM (VALUES (2), (50)) v (i)', query))
 FROM unnest(ARRAY[:'grouped', :'grouped' || ' ORDER BY 2, 1', format('SELECT * FROM %s g', :'grouped')]) query \gexec
+CALL generated(:ROW_COUNT);
 RESET parallel_leader_participation;
 
 -- A parallel plan whose rows are fetched in parts runs without shared memory.
 CREATE FUNCTION lazily() RETURNS SETOF int8 LANGUAGE sql STABLE
 	AS 'SELECT count(DISTINCT word) FROM sample GROUP BY many';
-CALL compare('SELECT lazily()');
+CALL same('SELECT lazily()', nested => true, fields => '{"Parallel Aware": true, "Rows Exchanged": 0}');
 PREPARE report AS :grouped;
-CALL expect(uses_node('EXECUTE report') AND rows_of('EXECUTE report') = stock_rows_of('EXECUTE report'), 'EXECUTE');
+CALL expect(our_rows_of('EXECUTE report') = stock_rows_of('EXECUTE report'), 'EXECUTE');
 CREATE FUNCTION first_row() RETURNS int8 LANGUAGE plpgsql AS $$
 DECLARE
 	n int8;
@@ -142,18 +159,20 @@ BEGIN
 	SELECT count(DISTINCT url) INTO n FROM sample;
 	RETURN n;
 END $$;
-CALL same('SELECT count(DISTINCT url) FROM sample', exchange => true);
-CALL compare('SELECT first_row()');
+CALL same('SELECT first_row()', nested => true, fields => '{"Parallel Aware": true, "Rows Exchanged": 0}');
 BEGIN;
+CALL start_trace();
 DECLARE c CURSOR FOR :grouped;
-CALL expect(uses_node('DECLARE c CURSOR FOR ' || :'grouped') AND
-			rows_of('FETCH ALL FROM c') = stock_rows_of(:'grouped'), 'a cursor');
+CALL expect(rows_of('FETCH ALL FROM c') = stock_rows_of(:'grouped'), 'a cursor');
+CALL expect(node_ran('{"Workers": 0}'), 'a cursor has the node');
 COMMIT;
 
 -- An error in a worker, before and after the exchange.
 SET parallel_leader_participation = off;
-CALL same('SELECT many, count(DISTINCT 1 / (id - 5000)) FROM sample GROUP BY many', error => '22012');
-CALL same('SELECT 1 / (many - 77), count(DISTINCT word) FROM sample GROUP BY many', error => '22012');
+CALL same('SELECT many, count(DISTINCT 1 / (id - 5000)) FROM sample GROUP BY many', error => '22012',
+		  exchange => true, counts => '$.Workers > 0');
+CALL same('SELECT 1 / (many - 77), count(DISTINCT word) FROM sample GROUP BY many', error => '22012',
+		  exchange => true, counts => '$.Workers > 0');
 
 -- What is not safe in a worker stays out of one.
 CREATE FUNCTION leader_only(int8) RETURNS int8 LANGUAGE plpgsql STABLE PARALLEL RESTRICTED AS $$
@@ -164,4 +183,4 @@ CALL same('SELECT many, leader_only(count(DISTINCT word)) FROM sample GROUP BY m
 CALL same('SELECT many FROM sample GROUP BY many HAVING leader_only(count(DISTINCT word)) = pg_backend_pid() + 1');
 CALL same('SELECT many, sum(DISTINCT leader_only(few)) FROM sample GROUP BY many');
 
-CALL drop_scratch();
+CALL finish();

@@ -38,8 +38,8 @@ CALL same('SELECT few, random() < 2 FROM sample GROUP BY few HAVING sum(id) > ra
 -- Empty input gives a row only without GROUP BY, even if the planner has removed every key.
 CALL same('SELECT few, count(*) FROM sample WHERE id < 0 GROUP BY few');
 CALL same('SELECT count(*), sum(id), avg(f8), min(word), array_agg(id) FROM sample WHERE id < 0', store => 'none');
-CALL compare('SELECT few, count(*) FROM sample WHERE few = 99 GROUP BY few');
-CALL compare('SELECT few, count(*) FROM sample WHERE few = 2 GROUP BY few');
+CALL same('SELECT few, count(*) FROM sample WHERE few = 99 GROUP BY few');
+CALL same('SELECT few, count(*) FROM sample WHERE few = 2 GROUP BY few');
 
 -- Columns that depend on the primary key are carried along, even without an equality operator.
 CREATE TABLE owners (id int PRIMARY KEY, name text, home point, notes json);
@@ -76,6 +76,7 @@ FROM unnest(ARRAY[
 	'SELECT count(*) FROM (SELECT many FROM sample GROUP BY many LIMIT n) l',
 	'SELECT few, string_agg(word, n::text) FROM (SELECT * FROM sample LIMIT n) l GROUP BY few'
 ]) query \gexec
+CALL generated(:ROW_COUNT);
 SET enable_material = off;
 CALL same('SELECT * FROM generate_series(1, 3) i LEFT JOIN totals ON few > i');
 CALL same('SELECT * FROM generate_series(1, 3) i
@@ -85,8 +86,9 @@ RESET enable_material;
 -- Prepared statements, whose cached plans follow the setting.
 SET plan_cache_mode = force_generic_plan;
 PREPARE report (int, text) AS SELECT few, sum(id + $1) FROM sample WHERE word <> $2 GROUP BY few;
-SELECT format($$CALL expect(rows_of(%1$L) = stock_rows_of(%1$L), %1$L)$$, 'EXECUTE report ' || arguments)
+SELECT format($$CALL expect(our_rows_of(%1$L) = stock_rows_of(%1$L), %1$L)$$, 'EXECUTE report ' || arguments)
 FROM unnest(ARRAY[$$(1, 'w1')$$, $$(2, 'w2')$$, $$(NULL, 'w2')$$, '(1, NULL)']) arguments \gexec
+CALL generated(:ROW_COUNT);
 CALL expect(uses_node($$EXECUTE report (1, '')$$), 'a prepared statement has the node');
 SET groupvalues.enabled = off;
 CALL expect(NOT uses_node($$EXECUTE report (1, '')$$), 'switching off reaches a cached plan');
@@ -101,14 +103,15 @@ CALL expect(field('EXECUTE wide', 'Disk Usage')::int > 0, 'a spill once work_mem
 
 -- Cursors: fetched in parts, two at once, backwards, and after their transaction.
 BEGIN;
+CALL start_trace();
 DECLARE one CURSOR FOR SELECT url, count(*) FROM sample GROUP BY url;
 DECLARE two SCROLL CURSOR WITH HOLD FOR SELECT url, count(*) FROM sample GROUP BY url;
 DECLARE abandoned CURSOR FOR SELECT url, count(*) FROM sample GROUP BY url;
-CALL expect(uses_node('DECLARE c SCROLL CURSOR FOR SELECT url, count(*) FROM sample GROUP BY url'),
-			'a cursor has the node');
 CREATE TABLE fetched AS SELECT unnest(rows_of('FETCH 10 FROM one')) AS r;
 MOVE 2000 IN two;
 MOVE 1 IN abandoned;
+SELECT count(*) AS spilling FROM traced_nodes() n WHERE n @> '{"Spills": true}' \gset
+CALL expect(:spilling = 3, 'each cursor has a node that spills');
 INSERT INTO fetched SELECT unnest(rows_of('FETCH ALL FROM one'));
 CALL expect(rows_of('SELECT r::text FROM fetched') =
 			stock_rows_of('SELECT (url, count(*))::text FROM sample GROUP BY url'), 'a cursor fetched in parts');
@@ -127,17 +130,21 @@ BEGIN
 	RETURN (SELECT coalesce(sum(i), 0) FROM generate_series(1, n) i);
 END $$;
 CALL same('SELECT groups_below(few), sum(triangle(maybe)), triangle(max(few)) FROM sample WHERE id < 300 GROUP BY 1');
+SELECT count(*) AS nodes FROM traced_nodes() \gset
+CALL expect(:nodes = 4, 'the functions have the node too');
 
 -- Statements that write.
+CALL start_trace();
 CREATE TABLE summary AS SELECT * FROM totals;
 CREATE MATERIALIZED VIEW stored AS SELECT * FROM totals;
+CALL expect(jsonb_array_length(stop_trace()) = 2, 'both ran the node');
 CALL expect(rows_of('TABLE summary') = stock_rows_of('TABLE totals'), 'CREATE TABLE AS');
 CALL expect(rows_of('TABLE stored') = stock_rows_of('TABLE totals'), 'a materialized view');
-\set statement 'INSERT INTO summary SELECT few, sum(n), 0 FROM summary GROUP BY few'
-CALL expect(uses_node(:'statement'), 'INSERT has the node');
-:statement;
+CALL start_trace();
+INSERT INTO summary SELECT few, sum(n), 0 FROM summary GROUP BY few;
 UPDATE summary SET n = s.n FROM (SELECT few, sum(n) AS n FROM summary GROUP BY few) s WHERE s.few = summary.few;
+CALL expect(jsonb_array_length(stop_trace()) = 2, 'INSERT and UPDATE ran the node');
 CALL expect(rows_of('SELECT few, n FROM summary') = stock_rows_of('SELECT few, n * 2 FROM totals, generate_series(1, 2)'),
 			'a statement does not see its own rows');
 
-CALL drop_scratch();
+CALL finish();

@@ -41,6 +41,7 @@ FROM unnest(ARRAY['SELECT word, count(*) FROM visits GROUP BY word',
 				  'SELECT word, count(DISTINCT url) FROM visits GROUP BY word',
 				  'SELECT DISTINCT word FROM visits',
 				  'SELECT word, count(*) FROM visits GROUP BY ROLLUP (word)']) query \gexec
+CALL generated(:ROW_COUNT);
 RESET enable_hashagg;
 
 -- States that grow without bound stay in the sorted plan that the server chose.
@@ -51,4 +52,4 @@ SET groupvalues.enabled = off;
 SET groupvalues.debug_force = on;
 CALL expect(NOT uses_node('SELECT word, count(DISTINCT url) FROM visits GROUP BY word'), 'off wins over forcing');
 
-CALL drop_scratch();
+CALL finish();

@@ -30,13 +30,21 @@ FROM unnest('{accounts, guarded}'::text[]) relation,
 				  'SELECT word, count(*) FROM %s WHERE 6 / tenant > 1 GROUP BY word',
 				  'SELECT peek(tenant), 6 / tenant, sum(id / tenant) FROM %s GROUP BY 1, 2',
 				  'SELECT count(*) FILTER (WHERE peek(tenant)), count(DISTINCT 6 / tenant) FROM %s']) query \gexec
+CALL generated(:ROW_COUNT);
+
+-- These fail as the executor starts, so neither EXPLAIN nor a trace can show the node.
 CALL compare('SELECT tenant, sum(secret) FROM accounts GROUP BY tenant', error => '42501');
 CALL compare('SELECT count(*) FROM sample', error => '42501');
 
--- Anyone may switch the extension off, but not provoke failures or collisions.
-CALL expect((outcome($$SELECT set_config('groupvalues.debug_fail_at', '1', true)$$)).state = '42501', 'debug_fail_at');
-CALL expect((outcome($$SELECT set_config('groupvalues.debug_hash_bits', '1', true)$$)).state = '42501', 'debug_hash_bits');
+-- Anyone may switch the extension off, but not provoke failures or collisions, nor watch what runs.
+SELECT format($$CALL expect((outcome(%L)).state = '42501', %L)$$,
+			  format($$SELECT set_config('groupvalues.%s', '1', true)$$, name), name)
+FROM unnest('{debug_fail_at, debug_hash_bits, debug_fused_floats, debug_trace, debug_trace_segment}'::text[]) name \gexec
+CALL generated(:ROW_COUNT);
+CALL same('SELECT tenant, count(*) FROM accounts GROUP BY tenant');
+CALL expect(current_setting('groupvalues.debug_traced_nodes') = '[]', 'the trace is hidden');
 RESET ROLE;
+CALL expect(current_setting('groupvalues.debug_traced_nodes') <> '[]', 'a superuser sees the trace');
 
 -- Functions need EXECUTE even where a kernel stands in for them.
 CREATE PROCEDURE check_revoked(function text, query text) LANGUAGE plpgsql AS $$
@@ -80,18 +88,20 @@ CREATE FUNCTION opened(query text) RETURNS refcursor LANGUAGE plpgsql SECURITY D
 DECLARE
 	result refcursor;
 BEGIN
-	CALL expect(uses_node(query) = current_setting('groupvalues.enabled')::bool, query);
 	OPEN result FOR EXECUTE query;
 	RETURN result;
 END $$;
 SET ROLE regress_reader;
-SELECT format('CALL compare(%L)', format($$SELECT rows_of(format('FETCH ALL FROM %%I', opened(%L))), current_user$$, query))
+SELECT format('CALL same(%L, nested => true)', format($$SELECT rows_of(format('FETCH ALL FROM %%I', opened(%L))), current_user$$, query))
 FROM unnest(ARRAY[
 	'SELECT few, sum(private(1)), max(ARRAY[private(id)]) FROM sample GROUP BY few',
 	'SELECT few, count(*) FROM sample WHERE id > private(9) GROUP BY few',
 	'SELECT few, count(*) FROM (TABLE sample UNION ALL TABLE sample) s WHERE id > private(9) GROUP BY few'
 ]) query \gexec
+CALL generated(:ROW_COUNT);
 RESET ROLE;
 
 CALL drop_scratch();
 DROP ROLE regress_reader, regress_author;
+
+CALL finish();

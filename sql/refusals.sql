@@ -50,4 +50,4 @@ SELECT count(*) FROM sample \gset
 SET groupvalues.enabled = off;
 SELECT sum(DISTINCT f8) FROM sample \gset
 
-CALL drop_scratch();
+CALL finish();

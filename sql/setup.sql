@@ -1,13 +1,21 @@
 \set ECHO none
 /*
  * The checks that the other tests are written in.  The server itself, with
- * the extension switched off, is the oracle.  A check that holds prints
- * nothing and one that does not prints a WARNING, so a test that begins
+ * the extension switched off, is the oracle.  A test looks like this:
  *
  *		\set ECHO none
  *		CALL default_settings();
+ *		CALL same('SELECT few, count(*) FROM sample GROUP BY few');
+ *		CALL finish();
  *
- * has the first of those lines as its whole expected output.
+ * A check that holds prints nothing and one that does not prints a WARNING, so
+ * the whole expected output, on every version, is
+ *
+ *		\set ECHO none
+ *		NOTICE:  checks: 1
+ *
+ * The checks are same(), declined(), unreached() and expect().  Each \gexec is
+ * followed by the line "CALL generated(:ROW_COUNT);".
  */
 
 -- The script's message differs between versions, and no setting hides an INFO.
@@ -33,11 +41,36 @@ BEGIN
 	SET timezone = 'UTC';
 	SET datestyle = 'ISO';
 	SET search_path = scratch, public;
+
+	-- A sequence keeps its count through a rollback.
+	IF to_regclass('pg_temp.checks') IS NULL THEN
+		CREATE TEMP SEQUENCE checks MINVALUE 0;
+		GRANT USAGE ON checks TO PUBLIC;
+		PERFORM setval('checks', 0);
+	END IF;
 END $$;
 
--- A test with many objects can create the schema "scratch" for them, and end with this.
+-- A test with many objects can create the schema "scratch" for them.  finish() drops it.
 CREATE PROCEDURE drop_scratch() LANGUAGE sql SET client_min_messages = warning
-	AS 'DROP SCHEMA scratch CASCADE';
+	AS 'DROP SCHEMA IF EXISTS scratch CASCADE';
+
+CREATE PROCEDURE finish() LANGUAGE plpgsql SET client_min_messages = notice AS $$
+BEGIN
+	CALL drop_scratch();
+	RAISE NOTICE 'checks: %', currval('pg_temp.checks');
+END $$;
+
+-- Stands in for checks that this server cannot run, so that the count is the same on all.
+CREATE PROCEDURE skip(checks int) LANGUAGE sql
+	AS $$SELECT nextval('pg_temp.checks'::text) FROM generate_series(1, checks)$$;
+
+-- Guards a \gexec, which is silent if its query has no rows.
+CREATE PROCEDURE generated(statements int8) LANGUAGE plpgsql AS $$
+BEGIN
+	IF statements = 0 THEN
+		RAISE WARNING 'no statement was generated';
+	END IF;
+END $$;
 
 -- Makes even a small table worth reading in parallel.
 CREATE PROCEDURE parallel_settings(workers int DEFAULT 2) LANGUAGE plpgsql AS $$
@@ -51,6 +84,7 @@ END $$;
 
 CREATE PROCEDURE expect(holds bool, what text) LANGUAGE plpgsql AS $$
 BEGIN
+	PERFORM nextval('pg_temp.checks');
 	IF holds IS NOT TRUE THEN
 		RAISE WARNING 'does not hold: %', what;
 	END IF;
@@ -133,6 +167,19 @@ BEGIN
 	RETURN ARRAY(SELECT r FROM unnest(rows) r ORDER BY r COLLATE "C");
 END $$;
 
+-- The same, where our node must run to make them.
+CREATE FUNCTION our_rows_of(statement text) RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+	rows text[];
+BEGIN
+	CALL start_trace();
+	rows := rows_of(statement);
+	IF stop_trace() = '[]' THEN
+		RAISE WARNING 'the node did not run: %', statement;
+	END IF;
+	RETURN rows;
+END $$;
+
 -- The sorted rows that the server alone gives for a statement.
 CREATE FUNCTION stock_rows_of(statement text) RETURNS text[] LANGUAGE sql
 	SET groupvalues.enabled = off AS 'SELECT rows_of(statement)';
@@ -162,7 +209,8 @@ CREATE FUNCTION field(statement text, name text) RETURNS text LANGUAGE sql
 	AS 'SELECT n ->> name FROM our_nodes(statement, run => true) n LIMIT 1';
 
 /*
- * Compares a query's outcome with the extension off and on.
+ * Compares a query's outcome with the extension off and on.  This passes even if
+ * the extension does nothing, so a test calls it only where that is left open.
  *
  * error is NULL if the query must succeed, the SQLSTATE that it must fail
  * with, or 'any' if it may either succeed or raise a data exception.
@@ -174,6 +222,7 @@ DECLARE
 	stock record;
 	ours record;
 BEGIN
+	PERFORM nextval('pg_temp.checks');
 	SET groupvalues.enabled = off;
 	stock := outcome(query, ordered);
 	SET groupvalues.enabled = on;
@@ -207,7 +256,7 @@ END $$;
  *
  *	store, source	its "Key Store" and "Source"
  *	spills, native	see traced_nodes()
- *	exchange		whether it is parallel aware
+ *	exchange		whether it is parallel aware and, unless it failed, sent rows
  *	fields			any other fields, by jsonb containment
  *	counts			a predicate on them, such as '$."Rows Spilled" > 100 && $.Workers == 2'
  *	nested			that it is not in the query's own plan, but in that of a function or cursor
@@ -229,7 +278,8 @@ BEGIN
 				   WHERE starts_with(collecting(query), n ->> 'Statement') <> nested);
 	IF cardinality(nodes) = 0 THEN
 		RAISE WARNING 'the node did not run: %', query;
-	ELSIF NOT EXISTS (SELECT FROM unnest(nodes) n WHERE n @> wanted AND n @@ coalesce(counts, 'true')) THEN
+	ELSIF NOT EXISTS (SELECT FROM unnest(nodes) n WHERE n @> wanted AND n @@ coalesce(counts, 'true') AND
+					  (n @@ '$."Rows Exchanged" > 0' OR exchange IS NOT TRUE OR error IS NOT NULL)) THEN
 		RAISE WARNING 'no node has %: %', concat_ws(' and ', nullif(wanted, '{}'), counts), query
 			USING DETAIL = left(to_jsonb(nodes)::text, 1500);
 	END IF;

@@ -104,6 +104,7 @@ CALL same('SELECT k, sum(v) FROM (SELECT few, id FROM parts_b UNION ALL SELECT 1
 SELECT format('CALL same(%L)', format('SELECT few, sum(f8) FROM parts WHERE %s GROUP BY few', condition))
 FROM unnest(ARRAY[$$id > current_setting('port')::int * 0 + 2500$$, 'id > (SELECT 2500)', 'id = (SELECT NULL::int)',
 				  $$id = nullif(current_setting('port'), current_setting('port'))::int$$]) condition \gexec
+CALL generated(:ROW_COUNT);
 CALL same('SELECT * FROM (VALUES (100), (4500), (NULL), (1990), (100)) p (n),
 		   LATERAL (SELECT few, sum(f8) FROM parts WHERE id BETWEEN n AND n + 50 GROUP BY few) s');
 SET enable_partitionwise_aggregate = on;
@@ -131,6 +132,7 @@ SELECT format('CALL same(%L, source => %L)',
 			  format('SELECT few, sum(f8) FROM indexed WHERE %s GROUP BY few', condition), 'heap pages')
 FROM unnest(ARRAY['many < 900', 'many < 0', 'many < 900 AND f8 > 0', $$many < 90 OR word = 'w7'$$,
 				  'id BETWEEN 1001 AND 1500']) condition \gexec
+CALL generated(:ROW_COUNT);
 CALL same('SELECT count(*) FROM indexed WHERE many < 900');
 CALL same('SELECT * FROM (VALUES (100), (0), (300)) p (n),
 		   LATERAL (SELECT few, sum(f8) FROM indexed WHERE many < n GROUP BY few) s');
@@ -195,8 +197,11 @@ CALL same('SELECT word, sum(f8) FROM elsewhere GROUP BY word');
 -- Generated columns are virtual by default from version 18, and must be stored before it.
 SELECT format('CREATE TABLE derived (a int, b int GENERATED ALWAYS AS (a %% 5) %s)',
 			  CASE WHEN current_setting('server_version_num')::int < 180000 THEN 'STORED' END) \gexec
+CALL generated(:ROW_COUNT);
 INSERT INTO derived SELECT maybe FROM sample;
 CALL same('SELECT b, sum(a + b) FROM derived GROUP BY b', source => 'heap pages');
 
 CALL drop_scratch();
 DROP ACCESS METHOD second_heap;
+
+CALL finish();

@@ -10,6 +10,7 @@ SELECT format('CALL same(%L, spills => true)',
 			  format('SELECT %1$s, count(*), sum(f8), sum(f4) FROM sample GROUP BY %1$s', keys))
 FROM unnest(ARRAY['many', 'nullif(many, 77)', 'token', 'url', 'many::text::char(9)', 'many, maybe', 'url, maybe',
 				  'round(many / 2, id % 3)', 'ARRAY[many]', 'many / 2 * 1.0, word']) keys \gexec
+CALL generated(:ROW_COUNT);
 
 -- Each kind of state.
 SELECT format('CALL same(%L, spills => true)', format('SELECT many, %s FROM sample GROUP BY many', calls))
@@ -22,6 +23,7 @@ FROM unnest(ARRAY[
 	'sum(f8) FILTER (WHERE maybe > 5), count(maybe), sum(id / few) FILTER (WHERE few > 0)',
 	'count(DISTINCT word), sum(DISTINCT maybe), count(*)'
 ]) calls \gexec
+CALL generated(:ROW_COUNT);
 
 CALL same('SELECT DISTINCT url FROM sample', spills => true);
 CALL same('SELECT many, few, sum(f8), GROUPING(many, few) FROM sample GROUP BY CUBE (many, few)
@@ -42,7 +44,8 @@ RESET enable_indexscan;
 -- Partitions that have to be split again, under estimates that are far too low and too high.
 CREATE FUNCTION underestimated(int, int) RETURNS SETOF int LANGUAGE internal STRICT ROWS 10 AS 'generate_series_int4';
 CREATE FUNCTION overestimated(int, int) RETURNS SETOF int LANGUAGE internal STRICT ROWS 1e9 AS 'generate_series_int4';
-CALL same('SELECT i % 40000, sum(i / 3::float8) FROM underestimated(1, 60000) i GROUP BY 1', spills => true);
+CALL same('SELECT i % 40000, sum(i / 3::float8) FROM underestimated(1, 60000) i GROUP BY 1',
+		  counts => '$."Rows Spilled" > 60000');
 CALL same('SELECT i, count(*) FROM overestimated(1, 20) i GROUP BY 1', spills => false);
 
 -- Progress when no hash tells the keys apart.
@@ -66,13 +69,13 @@ CALL same('SELECT body, sum(i), max(body) FROM documents GROUP BY body', spills 
 
 -- An error in a spilled group is still raised.
 CALL same($$SELECT many, sum(CASE WHEN many = 3999 THEN 3e38 ELSE 1 END::float4) FROM sample, generate_series(1, 2)
-			GROUP BY many$$, error => '22003');
+			GROUP BY many$$, error => '22003', spills => true);
 
 -- Rescans, also from the middle of the output and with nothing changed.
 CALL same('SELECT * FROM (VALUES (0), (5990), (1000)) p (n),
-		   LATERAL (SELECT url, sum(f8) FROM sample WHERE id > n GROUP BY url) s');
+		   LATERAL (SELECT url, sum(f8) FROM sample WHERE id > n GROUP BY url) s', spills => true);
 CALL same('SELECT n, (SELECT count(*) FROM (SELECT url FROM sample GROUP BY url LIMIT n) s)
-		   FROM (VALUES (1), (2500), (9000), (9000)) p (n)');
+		   FROM (VALUES (1), (2500), (9000), (9000)) p (n)', spills => true);
 
 -- EXPLAIN tells the truth, and the budget holds.
 \set query 'SELECT url, count(*), sum(f8) FROM sample GROUP BY url'
@@ -88,7 +91,7 @@ CALL expect(field(:'query', 'HashAgg Batches')::int = 1, 'one batch in memory');
 -- The server's limit on temporary files applies, and none is left behind.
 SET work_mem = '64kB';
 SET temp_file_limit = '16kB';
-CALL same(:'query', error => '53400');
+CALL same(:'query', error => '53400', spills => true);
 RESET temp_file_limit;
 CALL expect(NOT has_temporary_files(), 'no file is left');
 
@@ -107,4 +110,4 @@ COMMIT;
 RESET temp_tablespaces;
 DROP TABLESPACE regress_spill;
 
-CALL drop_scratch();
+CALL finish();

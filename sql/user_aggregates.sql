@@ -58,4 +58,4 @@ ANALYZE halves;
 SET enable_partitionwise_aggregate = on;
 CALL same('SELECT g, largest_share(*) FROM halves GROUP BY g', fields => '{"Partial Mode": "Finalize"}');
 
-CALL drop_scratch();
+CALL finish();

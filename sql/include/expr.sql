@@ -38,15 +38,25 @@ BEGIN
 	END;
 	SET groupvalues.enabled = on;
 
-	IF errors IS NOT NULL THEN
+	-- Which rows fail differs between versions, but the number of checks must not.
+	IF errors IS NULL THEN
+		CALL skip(2);
+	ELSE
+		CALL start_trace();
 		our_errors := ARRAY(SELECT f::text FROM failures(tab, expr, ids) f);
-		CALL expect(our_errors = errors, 'the same errors from ' || expr);
+		CALL expect(our_errors = errors AND jsonb_array_length(stop_trace()) = least(cardinality(ids), 512),
+					'the same errors, each in the node, from ' || expr);
+
+		-- Among sound rows, a kernel has to find the one that fails.
+		CALL same(format('SELECT id, %s FROM %s WHERE id <> ALL (%L) GROUP BY 1, 2', expr, tab, ids[2:]),
+				  error => substring(errors[1] FROM ',"(.....) '));
 	END IF;
 	CALL same(format('SELECT id, %s %s FROM %s WHERE id <> ALL (%L) GROUP BY 1, 2', expr,
 					 CASE type WHEN 'numeric'::regtype THEN format(', sum(%s)', expr) END, tab, ids),
 			  native => CASE WHEN type::text NOT IN ('interval', 'jsonb') THEN native END);
-	IF type = 'bool'::regtype AND errors IS NULL THEN
-		CALL same(format('SELECT id FROM %s WHERE %s GROUP BY id', tab, expr));
+	IF type = 'bool'::regtype THEN
+		CALL same(format('SELECT id FROM %s WHERE %s GROUP BY id', tab, expr),
+				  error => CASE WHEN errors IS NOT NULL THEN 'any' END);
 	END IF;
 END $$;
 

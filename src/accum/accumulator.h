@@ -39,6 +39,7 @@
 typedef struct GvCommon
 {
 	AggState *aggstate;
+	GvCounters *counters;
 	ExprContext *aggcontext; /* for by-reference states; NULL until one is needed */
 	char **records;			 /* of the located rows, by row number */
 	char *only_record;		 /* set if there is just one group */

@@ -301,6 +301,7 @@ update_by_server(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 {
 	const GvColumn *last = args[acc->pertrans->numTransInputs - 1];
 
+	acc->common->counters->of[GV_ROWS_ROUNDED_BY_SERVER] += rows.count;
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];

@@ -41,7 +41,7 @@ init_transition(GvStates *states, int transno, const GvAggKernel *kernel, Size *
 }
 
 GvStates *
-gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity)
+gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCounters *counters)
 {
 	AggState *aggstate = spec->aggstate;
 	GvStates *states = palloc0(sizeof(GvStates));
@@ -49,6 +49,7 @@ gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity)
 	int nbitmaps = 0;
 
 	states->common.aggstate = aggstate;
+	states->common.counters = counters;
 	states->capacity = capacity;
 	if (aggstate->numtrans == 0)
 		return states;
@@ -201,6 +202,7 @@ gv_states_outside_bytes(GvStates *states)
 		states->child_bytes = MemoryContextMemAllocated(memory, true) - own_bytes;
 		states->groups_when_measured = states->ngroups;
 		states->rows_since_measured = 0;
+		states->common.counters->of[GV_GROUPS_MEASURED] += states->ngroups;
 	}
 
 	double growth = (double) states->ngroups / states->groups_when_measured;

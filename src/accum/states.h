@@ -22,6 +22,7 @@
 
 #include "nodes/execnodes.h"
 
+#include "base/counters.h"
 #include "batch/batch.h"
 
 typedef struct GvStatesSpec GvStatesSpec;
@@ -50,7 +51,8 @@ extern GvAccumulatorTraits gv_states_traits(const GvStatesSpec *spec, int transn
  * Creates empty states in the current memory context.  Records come from
  * "arena".  "capacity" is the most rows in a batch, and a power of two.
  */
-extern GvStates *gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity);
+extern GvStates *gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity,
+								  GvCounters *counters);
 
 /* Drops every group, running aggregates' callbacks.  The caller resets the arena. */
 extern void gv_states_reset(GvStates *states);

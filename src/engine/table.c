@@ -32,7 +32,8 @@ init_states(GvTable *table)
 	GvWorkspace *workspace = table->workspace;
 	const GvGroupsSpec *groups = &table->spec->groups;
 
-	table->states = gv_states_create(workspace->states, &table->arena, workspace->capacity);
+	table->states = gv_states_create(workspace->states, &table->arena, workspace->capacity,
+									 workspace->aggregation->counters);
 	if (!workspace->aggregation->exchanges_states)
 		return;
 
