@@ -16,6 +16,39 @@
 #include "pgstat.h"
 
 #include "eval/call.h"
+#include "eval/invariant.h"
+
+GvCallSite
+gv_call_site(Expr *source)
+{
+	if (IsA(source, FuncExpr))
+	{
+		FuncExpr *func = (FuncExpr *) source;
+
+		return (GvCallSite){func->funcid, func->args, func->inputcollid};
+	}
+
+	OpExpr *op = (OpExpr *) source;
+
+	return (GvCallSite){op->opfuncid, op->args, op->inputcollid};
+}
+
+/* A kernel's function is built in, so for that this reads no catalog. */
+static pg_noinline void
+look_up_function(GvCall *call)
+{
+	MemoryContext context = call->expr.program->context;
+	GvCallSite site = gv_call_site(call->source);
+	FmgrInfo *flinfo = MemoryContextAlloc(context, sizeof(FmgrInfo));
+	FunctionCallInfo fcinfo =
+		MemoryContextAllocZero(context, SizeForFunctionCallInfo(call->nargs));
+
+	fmgr_info_cxt(site.function, flinfo, context);
+	fmgr_info_set_expr((Node *) call->source, flinfo);
+	InitFunctionCallInfoData(*fcinfo, flinfo, call->nargs, site.collation, NULL, NULL);
+	Assert(call->kernel == NULL || flinfo->fn_strict);
+	call->fcinfo = fcinfo;
+}
 
 /* Sets up an argument that may be NULL, or in decimal form. */
 static pg_noinline void
@@ -48,6 +81,9 @@ invoke_and_count(FunctionCallInfo fcinfo)
 static pg_attribute_always_inline Datum
 invoke(GvCall *call, int row)
 {
+	if (unlikely(call->fcinfo == NULL))
+		look_up_function(call);
+
 	FunctionCallInfo fcinfo = call->fcinfo;
 
 	for (int arg = 0; arg < call->nargs; arg++)
@@ -62,7 +98,7 @@ invoke(GvCall *call, int row)
 	}
 	fcinfo->isnull = false;
 
-	if (unlikely(pgstat_track_functions > call->flinfo.fn_stats))
+	if (unlikely(pgstat_track_functions > fcinfo->flinfo->fn_stats))
 		return invoke_and_count(fcinfo);
 	return FunctionCallInvoke(fcinfo);
 }
@@ -98,7 +134,7 @@ void *
 gv_call_state(GvCall *call, Size size)
 {
 	if (call->state == NULL)
-		call->state = MemoryContextAllocZero(call->expr.program->context, size);
+		gv_program_scratch(call->expr.program, &call->state, size);
 	return call->state;
 }
 
@@ -107,7 +143,7 @@ gv_call_eval_args(GvCall *call, GvRows rows, uint16 *buffer)
 {
 	for (int arg = 0; arg < call->nargs; arg++)
 		call->columns[arg] = gv_expr_eval(call->args[arg], rows);
-	if (call->flinfo.fn_strict)
+	if (call->strict)
 	{
 		for (int arg = 0; arg < call->nargs; arg++)
 			rows = gv_rows_not_null(rows, call->columns[arg], buffer);
@@ -214,21 +250,6 @@ eval_call(GvExpr *expr, GvRows all_rows)
 	return result;
 }
 
-GvCallSite
-gv_call_site(Expr *source)
-{
-	if (IsA(source, FuncExpr))
-	{
-		FuncExpr *func = (FuncExpr *) source;
-
-		return (GvCallSite){func->funcid, func->args, func->inputcollid};
-	}
-
-	OpExpr *op = (OpExpr *) source;
-
-	return (GvCallSite){op->opfuncid, op->args, op->inputcollid};
-}
-
 /* Gives the call a memo, if it is of a kind that gains. */
 static void
 consider_memo(GvCall *call)
@@ -236,8 +257,8 @@ consider_memo(GvCall *call)
 	int varying = -1;
 
 	/* A built-in function that allocates nothing costs about as much as a look-up. */
-	if (!call->flinfo.fn_strict ||
-		(call->expr.type.byval && call->flinfo.fn_oid < FirstGenbkiObjectId))
+	if (!call->strict ||
+		(call->expr.type.byval && call->fcinfo->flinfo->fn_oid < FirstGenbkiObjectId))
 		return;
 
 	for (int arg = 0; arg < call->nargs; arg++)
@@ -257,27 +278,26 @@ consider_memo(GvCall *call)
 GvCall *
 gv_call_create(GvProgram *program, Expr *source, const GvCallKernel *kernel, GvExpr **args)
 {
-	GvCallSite site = gv_call_site(source);
 	Oid type = exprType((Node *) source);
 	bool decimal = kernel != NULL && type == NUMERICOID;
 	GvCall *call = gv_expr_create(program, sizeof(GvCall), eval_call,
 								  decimal ? GV_DECIMAL_TYPE : gv_column_type(type));
 
+	call->source = source;
 	call->kernel = kernel;
-	call->nargs = list_length(site.args);
+	call->nargs = (int16) list_length(gv_call_site(source).args);
 	call->args = args;
 	call->columns = palloc(call->nargs * sizeof(GvColumn *));
+	if (kernel == NULL)
+		look_up_function(call);
 
-	fmgr_info(site.function, &call->flinfo);
-	fmgr_info_set_expr((Node *) source, &call->flinfo);
-	call->fcinfo = palloc0(SizeForFunctionCallInfo(call->nargs));
-	InitFunctionCallInfoData(*call->fcinfo, &call->flinfo, call->nargs, site.collation, NULL,
-							 NULL);
-	Assert(kernel == NULL || call->flinfo.fn_strict);
-
-	call->plain_args = call->flinfo.fn_strict;
+	call->plain_args = call->strict = kernel != NULL || call->fcinfo->flinfo->fn_strict;
 	for (int arg = 0; arg < call->nargs; arg++)
-		call->plain_args &= !call->args[arg]->type.decimal;
+	{
+		call->plain_args &= !args[arg]->type.decimal;
+		if (kernel == NULL)
+			gv_invariant_lend(args[arg]);
+	}
 
 	if (kernel == NULL)
 		consider_memo(call);

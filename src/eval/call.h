@@ -78,9 +78,13 @@ typedef struct GvCallKernel
 struct GvCall
 {
 	GvExpr expr;
-	int nargs;
+	int16 nargs;
+	bool strict;
+	bool plain_args; /* none is NULL or in decimal form when the function is called */
 	GvExpr **args;
 	const GvColumn **columns; /* the arguments' values, during an evaluation */
+	Expr *source;
+	FunctionCallInfo fcinfo; /* with a kernel, NULL until a row needs the real function */
 
 	const GvCallKernel *kernel; /* or NULL */
 	void *state;				/* the kernel's own */
@@ -88,11 +92,8 @@ struct GvCall
 	pg_tz *prepared_zone; /* the session's, at the time */
 	bool prepared;		  /* what "prepare" returned */
 
-	GvMemo *memo; /* or NULL */
 	int memo_arg; /* the one that varies */
-	FmgrInfo flinfo;
-	FunctionCallInfo fcinfo;
-	bool plain_args; /* none is NULL or in decimal form when the function is called */
+	GvMemo *memo; /* or NULL */
 };
 
 typedef struct GvCallSite
@@ -121,7 +122,7 @@ extern void gv_call_row(GvCall *call, int row);
 /* Asks the real function, a predicate, whether it is true of a row. */
 extern bool gv_call_test_row(GvCall *call, int row);
 
-/* Returns call->state, which is zeroed when first asked for. */
+/* Returns call->state, which is working memory, zeroed when first asked for. */
 extern void *gv_call_state(GvCall *call, Size size);
 
 /* The value of a fixed argument. */

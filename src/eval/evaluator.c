@@ -29,7 +29,7 @@ gv_evaluator_create(GvProgram *program, Expr *expr)
 
 /*
  * Returns the context to evaluate in.  What the evaluator keeps "for the query",
- * such as the hash table of an IN list, should go with the program.  But that is
+ * such as the hash table of an IN list, should go with what was compiled.  But that is
  * also where an InitPlan leaves its result, for other plan nodes to read.
  */
 ExprContext *

@@ -105,8 +105,7 @@ eval_shared(GvExpr *expr, GvRows rows)
 		return shared->column;
 
 	if (shared->buffer == NULL)
-		shared->buffer =
-			MemoryContextAlloc(program->context, program->capacity * sizeof(uint16));
+		gv_program_scratch(program, &shared->buffer, program->capacity * sizeof(uint16));
 	shared->column = gv_expr_eval(sharer->input, rows);
 	shared->generation = program->generation;
 	shared->rows = (GvRows){shared->buffer, rows.count};

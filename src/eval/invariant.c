@@ -17,11 +17,23 @@
 typedef struct GvInvariant
 {
 	GvExpr expr;
+	bool lent;			   /* see gv_invariant_lend() */
+	int filled;			   /* rows that hold the value */
+	uint64 version;		   /* of that value */
 	Const *constant;	   /* either this */
 	GvEvaluator evaluator; /* or this */
-	uint64 version;		   /* of the value in the column */
-	int filled;			   /* rows that hold it */
 } GvInvariant;
+
+static void
+store(GvInvariant *invariant, Datum value, bool isnull)
+{
+	GvExpr *expr = &invariant->expr;
+
+	if (invariant->lent && !isnull && !VARATT_IS_EXTERNAL(DatumGetPointer(value)))
+		expr->result->values[0] = value;
+	else
+		gv_expr_store(expr, 0, value, isnull, gv_expr_lasting_arena(expr));
+}
 
 /* Puts the value in row 0. */
 static void
@@ -29,20 +41,23 @@ compute(GvInvariant *invariant)
 {
 	GvExpr *expr = &invariant->expr;
 	GvColumn *result = gv_expr_clear_result(expr, gv_rows_first(1));
-	GvArena *arena = gv_expr_lasting_arena(expr);
 
 	if (invariant->constant != NULL)
-		gv_expr_store(expr, 0, invariant->constant->constvalue,
-					  invariant->constant->constisnull, arena);
+		store(invariant, invariant->constant->constvalue, invariant->constant->constisnull);
 	else
 	{
 		ExprContext *econtext = gv_evaluator_begin(expr->program, invariant->evaluator);
-		MemoryContext outer = gv_row_begin(expr->program);
+		MemoryContext outer =
+			invariant->lent ? MemoryContextSwitchTo(gv_program_scan_context(expr->program))
+							: gv_row_begin(expr->program);
 		bool isnull;
 		Datum value = ExecEvalExpr(invariant->evaluator.state, econtext, &isnull);
 
-		gv_expr_store(expr, 0, value, isnull, arena);
-		gv_row_end(outer);
+		store(invariant, value, isnull);
+		if (invariant->lent)
+			MemoryContextSwitchTo(outer);
+		else
+			gv_row_end(outer);
 	}
 	if (expr->type.decimal)
 		gv_decimal_settle(result, gv_rows_first(1));
@@ -87,4 +102,11 @@ gv_invariant_create(GvProgram *program, Expr *source, bool decimal)
 		invariant->evaluator = gv_evaluator_create(program, source);
 	}
 	return &invariant->expr;
+}
+
+void
+gv_invariant_lend(GvExpr *expr)
+{
+	if (expr->eval == eval_invariant && expr->type.typlen == -1 && !expr->type.decimal)
+		((GvInvariant *) expr)->lent = true;
 }

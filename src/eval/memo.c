@@ -16,12 +16,18 @@
 #include "eval/memo.h"
 
 /*
- * The limits follow the batch size, which follows the memory budget.  With full
- * batches they hold a year of hours, in under a megabyte.
+ * A memo's size follows the batch's.  With full batches it holds a year of hours,
+ * in under a megabyte.
  */
 #define ENTRIES_PER_BATCH_ROW 12
 #define BYTES_PER_ENTRY 32
 #define INITIAL_ENTRIES 16
+
+/* The part of a program's working memory that its memos share equally. */
+#define MEMOS_DIVISOR 2
+
+/* What an entry takes at worst: its value, and three slots while the table doubles. */
+#define COST_PER_ENTRY (BYTES_PER_ENTRY + 3 * sizeof(GvMemoEntry))
 
 typedef struct GvMemoEntry
 {
@@ -42,17 +48,23 @@ typedef struct GvMemoEntry
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+/* The part in working memory. */
+typedef struct GvMemoCache
+{
+	results_hash *table; /* or NULL */
+	GvArena arena;
+	Size max_entries;
+	uint64 scan; /* that the results belong to */
+	uint64 hits; /* since the table was made */
+	bool abandoned;
+} GvMemoCache;
+
 struct GvMemo
 {
 	GvExpr *expr;
 	int width;
 	GvMemoFn compute;
-
-	results_hash *table; /* or NULL */
-	GvArena arena;
-	uint64 scan; /* that the results belong to */
-	uint64 hits; /* since the table was made */
-	bool abandoned;
+	GvMemoCache *cache;
 };
 
 GvMemo *
@@ -61,48 +73,63 @@ gv_memo_create(GvExpr *expr, int width, GvMemoFn compute)
 	GvMemo *memo = palloc(sizeof(GvMemo));
 
 	*memo = (GvMemo){expr, width, compute};
-	gv_arena_init(&memo->arena, CurrentMemoryContext);
+	expr->program->nmemos++;
 	return memo;
 }
 
-static bool
-is_full(GvMemo *memo, GvProgram *program)
+static GvMemoCache *
+get_cache(GvMemo *memo, GvProgram *program)
 {
-	Size limit = program->capacity * ENTRIES_PER_BATCH_ROW;
+	if (memo->cache == NULL)
+	{
+		Size share = program->budget.limit / MEMOS_DIVISOR / program->nmemos;
 
-	return memo->table->members >= limit ||
-		   gv_arena_used(&memo->arena) >= limit * BYTES_PER_ENTRY;
+		gv_program_scratch(program, &memo->cache, sizeof(GvMemoCache));
+		gv_arena_init(&memo->cache->arena, program->budget.context);
+		memo->cache->max_entries =
+			Min(share / COST_PER_ENTRY, (Size) program->max_rows * ENTRIES_PER_BATCH_ROW);
+		memo->cache->abandoned = memo->cache->max_entries < INITIAL_ENTRIES;
+	}
+	return memo->cache;
+}
+
+static bool
+is_full(GvMemoCache *cache)
+{
+	return cache->table->members >= cache->max_entries ||
+		   gv_arena_used(&cache->arena) >= cache->max_entries * BYTES_PER_ENTRY;
 }
 
 /* Results are only forgotten between evaluations, when no column points to them. */
 static void
-forget_if_due(GvMemo *memo, GvProgram *program)
+forget_if_due(GvMemoCache *cache, GvProgram *program)
 {
-	if (memo->table == NULL)
+	if (cache->table == NULL)
 		return;
-	if (is_full(memo, program))
-		memo->abandoned = memo->hits < memo->table->members;
-	else if (memo->scan == program->scan)
+	if (is_full(cache))
+		cache->abandoned = cache->hits < cache->table->members;
+	else if (cache->scan == program->scan)
 		return;
 
-	results_destroy(memo->table);
-	memo->table = NULL;
-	gv_arena_reset(&memo->arena);
+	results_destroy(cache->table);
+	cache->table = NULL;
+	gv_arena_reset(&cache->arena);
 }
 
 GvRows
 gv_memo_map(GvMemo *memo, const Datum *arguments, GvRows rows)
 {
 	GvProgram *program = memo->expr->program;
+	GvMemoCache *cache = get_cache(memo, program);
 
-	forget_if_due(memo, program);
-	if (memo->abandoned)
+	forget_if_due(cache, program);
+	if (cache->abandoned)
 		return rows;
-	if (memo->table == NULL)
+	if (cache->table == NULL)
 	{
-		memo->table = results_create(program->context, INITIAL_ENTRIES, NULL);
-		memo->scan = program->scan;
-		memo->hits = 0;
+		cache->table = results_create(program->budget.context, INITIAL_ENTRIES, NULL);
+		cache->scan = program->scan;
+		cache->hits = 0;
 	}
 
 	int width = memo->width;
@@ -112,23 +139,23 @@ gv_memo_map(GvMemo *memo, const Datum *arguments, GvRows rows)
 	{
 		int row = rows.index[0];
 		int64 argument = gv_widen(arguments[row], width);
-		GvMemoEntry *entry = results_lookup(memo->table, argument);
+		GvMemoEntry *entry = results_lookup(cache->table, argument);
 
 		if (likely(entry != NULL))
 		{
 			result->values[row] = entry->value;
 			if (entry->isnull)
 				gv_column_set_null(result, row);
-			memo->hits++;
+			cache->hits++;
 			continue;
 		}
-		if (is_full(memo, program))
+		if (is_full(cache))
 			break;
 
 		bool found;
 
-		memo->compute(memo->expr, row, &memo->arena);
-		entry = results_insert(memo->table, argument, &found);
+		memo->compute(memo->expr, row, &cache->arena);
+		entry = results_insert(cache->table, argument, &found);
 		entry->value = result->values[row];
 		entry->isnull = result->nulls[row];
 	}

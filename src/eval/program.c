@@ -1,10 +1,41 @@
 /*
  * program.c
  *		What a set of expressions over the same input columns shares.
+ *
+ * A program has two kinds of memory.  What was compiled is small, is made while the
+ * executor starts, and is the only part that needs the catalog.  Working memory is
+ * made when rows arrive, and can be released whenever they pause: of a thousand
+ * partitions' programs, one at a time needs any.
+ *
+ * Working memory has these bounds:
+ *
+ * - Columns: the more nodes there are, the fewer rows are evaluated at a time.
+ * - Values in them: pieces are cut (expr/outputs.c) and sliced (slice.c).
+ * - Memos share a fixed allowance (memo.c).
+ * - The table for an array asks the budget (set.c).
  */
 #include "postgres.h"
 
+#include "port/pg_bitutils.h"
+
 #include "eval/program.h"
+
+/* The parts of the node's budget for one program's working memory, and for its columns. */
+#define WORKING_DIVISOR 2
+#define COLUMNS_DIVISOR 8
+
+/* A value, a null flag and perhaps a scale. */
+#define COLUMN_BYTES_PER_ROW (sizeof(Datum) + 2)
+
+/* A column this short takes little more than its node, and fewer rows would be slow. */
+#define MIN_CAPACITY 16
+
+typedef struct GvScratch
+{
+	struct GvScratch *next;
+	void **pointer;
+	char data[FLEXIBLE_ARRAY_MEMBER];
+} GvScratch;
 
 GvProgram *
 gv_program_create(PlanState *parent, int capacity)
@@ -14,24 +45,50 @@ gv_program_create(PlanState *parent, int capacity)
 	Assert(capacity <= GV_MAX_BATCH_ROWS);
 	program->estate = parent->state;
 	program->context = CurrentMemoryContext;
-	program->capacity = capacity;
-	program->scan = 1;
-	program->generation = 1;
-	program->arena = &program->batch_arena;
-	gv_arena_init(&program->batch_arena, CurrentMemoryContext);
-	gv_arena_init(&program->slice_arena, CurrentMemoryContext);
-	gv_arena_init(&program->scan_arena, CurrentMemoryContext);
-	gv_arena_init(&program->constant_arena, CurrentMemoryContext);
+	program->max_rows = capacity;
+	program->life = program->scan = program->generation = 1;
 	return program;
+}
+
+void
+gv_program_join_budget(GvProgram *program, GvBudget *budget)
+{
+	program->budget.parent = budget;
+}
+
+static void
+begin_working(GvProgram *program)
+{
+	GvBudget *parent = program->budget.parent;
+	MemoryContext context =
+		AllocSetContextCreate(parent != NULL ? parent->context : program->context,
+							  "GroupValues expressions", ALLOCSET_SMALL_SIZES);
+	Size limit = get_hash_memory_limit();
+	Size fitting = limit / COLUMNS_DIVISOR / COLUMN_BYTES_PER_ROW / Max(program->ncolumns, 1);
+
+	/* A power of two divides a full batch evenly. */
+	program->capacity = (int) Min(
+		fitting >= program->max_rows ? fitting : pg_prevpower2_64(Max(fitting, MIN_CAPACITY)),
+		program->max_rows);
+
+	gv_budget_init(&program->budget, parent, context, limit / WORKING_DIVISOR);
+	gv_arena_init(&program->batch_arena, context);
+	gv_arena_init(&program->slice_arena, context);
+	gv_arena_init(&program->scan_arena, context);
+	gv_arena_init(&program->life_arena, context);
+	program->arena = &program->batch_arena;
 }
 
 void
 gv_program_start_piece(GvProgram *program, const GvColumn *const *inputs, int first, int nrows,
 					   Size max_bytes)
 {
+	if (unlikely(program->budget.context == NULL))
+		begin_working(program);
+
 	program->inputs = inputs;
 	program->first = first;
-	program->nkept = nrows;
+	program->nkept = Min(nrows, program->capacity);
 	program->max_bytes = max_bytes;
 	program->generation++;
 	gv_arena_reset(&program->batch_arena);
@@ -48,7 +105,26 @@ gv_program_rescan(GvProgram *program)
 {
 	program->scan++;
 	program->generation++;
+	if (program->budget.context == NULL)
+		return;
 	gv_arena_reset(&program->scan_arena);
+	if (program->scan_context != NULL)
+		MemoryContextReset(program->scan_context);
+}
+
+void
+gv_program_release(GvProgram *program)
+{
+	if (program->budget.context == NULL)
+		return;
+
+	for (; program->scratches != NULL; program->scratches = program->scratches->next)
+		*program->scratches->pointer = NULL;
+	MemoryContextDelete(program->budget.context);
+	program->budget.context = program->scan_context = NULL;
+	program->econtext = NULL;
+	program->life++;
+	gv_program_rescan(program);
 }
 
 List *
@@ -57,17 +133,34 @@ gv_program_generic_exprs(const GvProgram *program)
 	return program->generic_exprs;
 }
 
-/*
- * The context for calls into the server, which most programs never make.  The
- * executor's own kind would outlive the program, and an Append makes one for each
- * child in each scan.
- */
+void
+gv_program_scratch(GvProgram *program, void *pointer, Size size)
+{
+	GvScratch *scratch = (GvScratch *) gv_arena_alloc(
+		&program->life_arena, offsetof(GvScratch, data) + size, MAXIMUM_ALIGNOF);
+
+	scratch->next = program->scratches;
+	scratch->pointer = pointer;
+	*scratch->pointer = memset(scratch->data, 0, size);
+	program->scratches = scratch;
+}
+
+MemoryContext
+gv_program_scan_context(GvProgram *program)
+{
+	if (program->scan_context == NULL)
+		program->scan_context = AllocSetContextCreate(
+			program->budget.context, "GroupValues scan values", ALLOCSET_SMALL_SIZES);
+	return program->scan_context;
+}
+
+/* The executor's own kind could not be freed with the rest of the working memory. */
 ExprContext *
 gv_program_econtext(GvProgram *program)
 {
 	if (program->econtext == NULL)
 	{
-		MemoryContext outer = MemoryContextSwitchTo(program->context);
+		MemoryContext outer = MemoryContextSwitchTo(program->budget.context);
 
 		program->econtext = CreateStandaloneExprContext();
 		program->econtext->ecxt_estate = program->estate;

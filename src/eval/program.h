@@ -14,29 +14,41 @@
 typedef struct GvProgram
 {
 	EState *estate;
-	MemoryContext context;
-	int capacity;
-	const GvColumn *const *inputs;
+	MemoryContext context; /* of what was compiled */
+	int max_rows;		   /* in a batch */
 
-	/* For a piece of a batch: its row 0 is the inputs' row "first". */
+	/* Kept by the nodes' constructors. */
+	int ninputs;
+	int ncolumns; /* nodes that may make a column */
+	int nmemos;
+	List *generic_exprs; /* for EXPLAIN */
+	List *shared;		 /* see form.c */
+
+	/* The piece of a batch being evaluated: its row 0 is the inputs' row "first". */
+	const GvColumn *const *inputs;
 	int first;
 	int nkept;
 	Size max_bytes;
 
-	uint64 scan;	   /* counts rescans, from 1 */
-	uint64 generation; /* changes whenever results are freed */
+	/* These count from 1. */
+	uint64 life;	   /* changes at a release */
+	uint64 scan;	   /* and at a rescan too */
+	uint64 generation; /* and whenever results are freed */
+
+	/* The rest is working memory.  There is none while budget.context is NULL. */
+	GvBudget budget;
+	int capacity; /* the rows in a column, and so the most in a piece */
 
 	GvArena *arena; /* where results go now: one of the next two */
 	GvArena batch_arena;
 	GvArena slice_arena;
-	GvArena scan_arena;		/* values that last until a rescan */
-	GvArena constant_arena; /* values that never change */
+	GvArena scan_arena; /* values that last until a rescan */
+	GvArena life_arena; /* what lasts until a release */
 
-	ExprContext *econtext; /* see gv_program_econtext() */
-	List *zones;		   /* GvZones, one for each time zone met */
-
-	List *generic_exprs; /* for EXPLAIN */
-	List *shared;		 /* see form.c */
+	struct GvScratch *scratches; /* see gv_program_scratch() */
+	MemoryContext scan_context;	 /* see gv_program_scan_context() */
+	ExprContext *econtext;		 /* see gv_program_econtext() */
+	GvColumn *views;			 /* see var.c */
 } GvProgram;
 
 /*
@@ -44,6 +56,9 @@ typedef struct GvProgram
  * "parent" supplies the EState.  No batch has more than "capacity" rows.
  */
 extern GvProgram *gv_program_create(PlanState *parent, int capacity);
+
+/* Before the first batch: makes its working memory a part of this budget. */
+extern void gv_program_join_budget(GvProgram *program, GvBudget *budget);
 
 /*
  * Begins a batch, and frees the results of the last.  A Var is the column
@@ -54,13 +69,23 @@ extern void gv_program_start_batch(GvProgram *program, const GvColumn *const *in
 /* Forgets the values of Params and stable expressions, for a rescan. */
 extern void gv_program_rescan(GvProgram *program);
 
+/* As a rescan, but also frees all working memory.  The next batch makes it anew. */
+extern void gv_program_release(GvProgram *program);
+
 /* The sub-expressions compiled so far that have no kernel, for EXPLAIN. */
 extern List *gv_program_generic_exprs(const GvProgram *program);
 
-/* Begins on "nrows" rows of the inputs, from "first" on; see expr/outputs.c. */
+/* Begins on up to "nrows" rows of the inputs, from "first" on; see expr/outputs.c. */
 extern void gv_program_start_piece(GvProgram *program, const GvColumn *const *inputs, int first,
 								   int nrows, Size max_bytes);
 
+/* Points *pointer at "size" zeroed bytes of working memory.  A release sets it to NULL. */
+extern void gv_program_scratch(GvProgram *program, void *pointer, Size size);
+
+/* Working memory that a rescan frees. */
+extern MemoryContext gv_program_scan_context(GvProgram *program);
+
+/* The context for calls into the server, which most programs never make. */
 extern ExprContext *gv_program_econtext(GvProgram *program);
 
 /*

@@ -2,31 +2,42 @@
  * set.c
  *		IN and NOT IN, that is = ANY and <> ALL, over an invariant array.
  *
- * The elements are put in a hash table, once for a constant array and once a scan
- * for any other.  Integers are their own keys; a string's key is its hash, and a
- * match is confirmed on its bytes.  Other operators are left to the server.
+ * The array is read where it lies.  At first it is searched from its start for each
+ * row, as the server does.  Once those searches have cost as much as hashing it would,
+ * it gets a hash table of offsets.  So neither a few rows nor many are slow.
+ *
+ * The table asks the budget, and lasts for the scan.  After a refusal the searches
+ * go on.  A long constant list is different: the server hashes that itself, into a
+ * larger table than ours, and keeps it to the end of the query.  So do we.
  */
 #include "postgres.h"
 
-#include "port/pg_bitutils.h"
+#include "access/tupmacs.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/uuid.h"
 
 #include "base/hash.h"
 #include "batch/string.h"
+#include "eval/invariant.h"
 #include "eval/set.h"
 
-/* So few integers are quicker to try one by one, which needs no branch. */
-#define MAX_LINEAR_MEMBERS 6
+/* So few integers are quickest to try all at once, which needs no branch. */
+#define MAX_FEW 6
 
-/* A sparse table ends most searches at their first slot. */
-#define SLOTS_PER_MEMBER 4
+/* Hashing an element costs about as much as passing this many in a search. */
+#define STEPS_PER_INSERTION 4
 
+/* A sparse table ends most searches at their first slot.  A dense one still ends them soon. */
+#define SPARSE_SLOTS(nmembers) ((nmembers) *4)
+#define DENSE_SLOTS(nmembers) ((nmembers) *3 / 2 + 1)
+
+/* A value in the form that is compared. */
 typedef struct GvMember
 {
-	uint64 key;
-	GvString bytes; /* empty for an integer */
+	int64 integer;	/* either this */
+	GvString bytes; /* or this */
 } GvMember;
 
 typedef struct GvSet
@@ -35,19 +46,24 @@ typedef struct GvSet
 	GvExpr *scalar;
 	GvExpr *array;
 	GvEqualityClass kind;
-	bool negated; /* NOT IN */
+	int16 element_typlen;
+	bool negated;	/* NOT IN */
+	bool permanent; /* the server would hash the array too */
 
 	uint64 version; /* of the array that the rest describes */
 	bool is_empty;
-	bool has_null; /* or the array is itself NULL */
-	int nmembers;
-	GvMember *members;
-	uint32 *slots; /* 0, or a member's position plus one */
-	uint32 nslots; /* a power of two */
+	bool has_null;		 /* or the array is itself NULL */
+	const char *members; /* the elements that are not NULL, which lie side by side */
+	uint32 nmembers;	 /* under 2^27 */
+	int64 few[MAX_FEW];
+
+	int64 steps_left; /* before a table would have paid for itself */
+	uint32 *slots;	  /* each 0, or a member's offset plus one; NULL without a table */
+	uint32 nslots;
 } GvSet;
 
 /* Detoasts in the current context, if need be. */
-static inline GvMember
+static pg_attribute_always_inline GvMember
 make_member(GvEqualityClass kind, Datum value, int width)
 {
 	GvString bytes;
@@ -59,117 +75,190 @@ make_member(GvEqualityClass kind, Datum value, int width)
 		bytes = (GvString){DatumGetPointer(value), UUID_LEN};
 	else if (!gv_string_get(value, &bytes))
 		bytes = gv_string_detoast(value);
-	if (kind == GV_SAME_BPCHAR)
-		bytes = gv_string_trim(bytes);
-	return (GvMember){gv_hash_bytes(bytes.data, bytes.length), bytes};
+	return (GvMember){0, kind == GV_SAME_BPCHAR ? gv_string_trim(bytes) : bytes};
+}
+
+static pg_attribute_always_inline GvMember
+member_at(const GvSet *set, GvEqualityClass kind, uint32 offset)
+{
+	const char *element = set->members + offset;
+
+	return make_member(kind, fetch_att(element, kind == GV_SAME_INTEGER, set->element_typlen),
+					   set->element_typlen);
+}
+
+/* The strings that we handle are all aligned as ints. */
+static inline uint32
+next_offset(const GvSet *set, uint32 offset)
+{
+	if (set->element_typlen > 0)
+		return offset + set->element_typlen;
+	return INTALIGN(offset + VARSIZE_ANY(set->members + offset));
+}
+
+static pg_attribute_always_inline bool
+same_member(GvEqualityClass kind, GvMember a, GvMember b)
+{
+	if (kind == GV_SAME_INTEGER)
+		return a.integer == b.integer;
+	return a.bytes.length == b.bytes.length &&
+		   memcmp(a.bytes.data, b.bytes.data, a.bytes.length) == 0;
 }
 
 /* Returns the slot that has this member, or else the free one where it belongs. */
-static inline uint32 *
-find_slot(const GvSet *set, GvMember wanted)
+static pg_attribute_always_inline uint32 *
+find_slot(const GvSet *set, GvEqualityClass kind, GvMember wanted)
 {
-	uint64 hash = gv_hash_finish(gv_hash_add(GV_HASH_SEED, wanted.key));
+	uint64 word = kind == GV_SAME_INTEGER
+					  ? wanted.integer
+					  : gv_hash_bytes(wanted.bytes.data, wanted.bytes.length);
+	uint64 hash = gv_hash_finish(gv_hash_add(GV_HASH_SEED, word));
 	uint32 position = gv_hash_reduce(hash >> 32, set->nslots);
 
-	for (; set->slots[position] != 0; position = (position + 1) & (set->nslots - 1))
-	{
-		const GvMember *member = &set->members[set->slots[position] - 1];
-
-		if (member->key == wanted.key && member->bytes.length == wanted.bytes.length &&
-			(wanted.bytes.length == 0 ||
-			 memcmp(member->bytes.data, wanted.bytes.data, wanted.bytes.length) == 0))
-			break;
-	}
+	while (set->slots[position] != 0 &&
+		   !same_member(kind, member_at(set, kind, set->slots[position] - 1), wanted))
+		position = position + 1 == set->nslots ? 0 : position + 1;
 	return &set->slots[position];
 }
 
-static void
-add_elements(GvSet *set, Datum value)
+/* Where the table goes, and the array if it has to be detoasted. */
+static MemoryContext
+lasting_context(const GvSet *set)
 {
-	GvArena *arena = gv_expr_lasting_arena(set->array);
-	ArrayType *array = DatumGetArrayTypeP(value);
+	return set->permanent ? set->expr.program->context
+						  : gv_program_scan_context(set->expr.program);
+}
 
-	/* Members point into the array, so it has to last. */
-	if (PointerGetDatum(array) != value)
-		array = (ArrayType *) DatumGetPointer(gv_arena_copy(arena, PointerGetDatum(array), -1));
+static bool
+may_allocate(const GvSet *set, uint32 nslots)
+{
+	return set->permanent ||
+		   gv_budget_allows(&set->expr.program->budget, (Size) nslots * sizeof(uint32));
+}
 
-	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-	int width = get_typlen(ARR_ELEMTYPE(array));
-
-	set->is_empty = count == 0;
-	if (set->is_empty)
+static void
+try_to_build_table(GvSet *set)
+{
+	set->steps_left = PG_INT64_MAX;
+	if (may_allocate(set, SPARSE_SLOTS(set->nmembers)))
+		set->nslots = SPARSE_SLOTS(set->nmembers);
+	else if (may_allocate(set, DENSE_SLOTS(set->nmembers)))
+		set->nslots = DENSE_SLOTS(set->nmembers);
+	else
 		return;
 
-	/* An array has under 2^27 elements, so this cannot overflow. */
-	set->nslots = pg_nextpower2_32(count * SLOTS_PER_MEMBER);
-	set->slots = (uint32 *) gv_arena_alloc(arena, set->nslots * sizeof(uint32), sizeof(uint32));
-	set->members =
-		(GvMember *) gv_arena_alloc(arena, count * sizeof(GvMember), MAXIMUM_ALIGNOF);
-	memset(set->slots, 0, set->nslots * sizeof(uint32));
-
-	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
-	Datum element;
-	bool isnull;
-
-	while (array_iterate(iterator, &element, &isnull))
+	set->slots =
+		MemoryContextAllocExtended(lasting_context(set), (Size) set->nslots * sizeof(uint32),
+								   MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	for (uint32 i = 0, offset = 0; i < set->nmembers; i++, offset = next_offset(set, offset))
 	{
 		CHECK_FOR_INTERRUPTS();
-		set->has_null |= isnull;
-		if (isnull)
-			continue;
-
-		GvMember member = make_member(set->kind, element, width);
-		uint32 *slot = find_slot(set, member);
-
-		if (*slot == 0)
-		{
-			set->members[set->nmembers++] = member;
-			*slot = set->nmembers;
-		}
+		*find_slot(set, set->kind, member_at(set, set->kind, offset)) = offset + 1;
 	}
 }
 
-/* Evaluates the array, and rebuilds the table if it may have changed. */
+static pg_attribute_always_inline bool
+search_members(GvSet *set, GvEqualityClass kind, GvMember wanted)
+{
+	uint32 passed = 0;
+
+	for (uint32 offset = 0;
+		 passed < set->nmembers && !same_member(kind, member_at(set, kind, offset), wanted);
+		 offset = next_offset(set, offset))
+		passed++;
+	set->steps_left -= passed + 1;
+	return passed < set->nmembers;
+}
+
+static pg_noinline bool
+search(GvSet *set, GvMember wanted)
+{
+	bool found = set->kind == GV_SAME_INTEGER ? search_members(set, GV_SAME_INTEGER, wanted)
+											  : search_members(set, set->kind, wanted);
+
+	CHECK_FOR_INTERRUPTS();
+	if (set->steps_left < 0)
+		try_to_build_table(set);
+	return found;
+}
+
+static void
+take_array(GvSet *set, Datum value)
+{
+	ArrayType *array = (ArrayType *) DatumGetPointer(value);
+
+	if (VARATT_IS_EXTENDED(array))
+	{
+		MemoryContext outer = MemoryContextSwitchTo(lasting_context(set));
+
+		array = DatumGetArrayTypeP(value);
+		MemoryContextSwitchTo(outer);
+	}
+
+	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+	const bits8 *present = ARR_NULLBITMAP(array);
+
+	set->members = ARR_DATA_PTR(array);
+	set->nmembers = count;
+	for (int i = 0; present != NULL && i < count; i++)
+		set->nmembers -= att_isnull(i, present);
+	set->is_empty = count == 0;
+	set->has_null = set->nmembers < count;
+	set->steps_left = (int64) set->nmembers * STEPS_PER_INSERTION;
+
+	for (uint32 i = 0; set->kind == GV_SAME_INTEGER && i < Min(set->nmembers, MAX_FEW); i++)
+		set->few[i] = member_at(set, GV_SAME_INTEGER, i * set->element_typlen).integer;
+}
+
+/* Evaluates the array, if it may have changed or its table been freed. */
 static void
 refresh(GvSet *set)
 {
-	if (set->version == gv_expr_version(set->array))
+	uint64 version = set->permanent ? 1 : set->expr.program->scan;
+
+	if (set->version == version)
 		return;
 
 	const GvColumn *array = gv_expr_eval(set->array, gv_rows_first(1));
-	MemoryContext outer = gv_row_begin(set->expr.program);
 
+	set->slots = NULL;
 	set->nmembers = 0;
 	set->is_empty = false;
 	set->has_null = gv_column_is_null(array, 0);
 	if (!set->has_null)
-		add_elements(set, array->values[0]);
-	set->version = gv_expr_version(set->array);
-	gv_row_end(outer);
+		take_array(set, array->values[0]);
+	set->version = version;
+}
+
+static pg_attribute_always_inline bool
+has_member(GvSet *set, GvEqualityClass kind, Datum value, int width)
+{
+	GvMember wanted = make_member(kind, value, width);
+
+	if (kind == GV_SAME_INTEGER && set->nmembers <= MAX_FEW)
+	{
+		bool found = false;
+
+		for (int i = 0; i < set->nmembers; i++)
+			found |= set->few[i] == wanted.integer;
+		return found;
+	}
+	return likely(set->slots != NULL) ? *find_slot(set, kind, wanted) != 0
+									  : search(set, wanted);
 }
 
 static inline bool
-contains(const GvSet *set, Datum value, int width)
+contains(GvSet *set, Datum value, int width)
 {
-	if (set->kind == GV_SAME_INTEGER)
-	{
-		GvMember wanted = make_member(GV_SAME_INTEGER, value, width);
-		bool found = false;
-
-		if (set->nmembers > MAX_LINEAR_MEMBERS)
-			return *find_slot(set, wanted) != 0;
-		for (int i = 0; i < set->nmembers; i++)
-			found |= set->members[i].key == wanted.key;
-		return found;
-	}
-
 	GvString unused;
 
+	if (set->kind == GV_SAME_INTEGER)
+		return has_member(set, GV_SAME_INTEGER, value, width);
 	if (set->kind == GV_SAME_UUID || gv_string_get(value, &unused))
-		return *find_slot(set, make_member(set->kind, value, width)) != 0;
+		return has_member(set, set->kind, value, width);
 
 	MemoryContext outer = gv_row_begin(set->expr.program);
-	bool found = *find_slot(set, make_member(set->kind, value, width)) != 0;
+	bool found = has_member(set, set->kind, value, width);
 
 	gv_row_end(outer);
 	return found;
@@ -177,7 +266,7 @@ contains(const GvSet *set, Datum value, int width)
 
 /* Selects the rows whose scalar is a member, or is neither a member nor NULL. */
 static GvRows
-select_rows(const GvSet *set, const GvColumn *scalar, GvRows rows, bool members, uint16 *buffer)
+select_rows(GvSet *set, const GvColumn *scalar, GvRows rows, bool members, uint16 *buffer)
 {
 	int width = set->scalar->type.typlen;
 	int count = 0;
@@ -246,6 +335,9 @@ gv_set_create(ScalarArrayOpExpr *source, GvEqualityClass kind, GvExpr *scalar, G
 	set->scalar = scalar;
 	set->array = array;
 	set->kind = kind;
+	set->element_typlen = get_typlen(get_base_element_type(exprType(lsecond(source->args))));
+	set->permanent = OidIsValid(source->hashfuncid) && array->variance == GV_CONSTANT;
+	gv_invariant_lend(array);
 	set->negated = !source->useOr;
 	return &set->expr;
 }

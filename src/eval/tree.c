@@ -13,6 +13,7 @@ gv_expr_eval(GvExpr *expr, GvRows rows)
 {
 	if (unlikely(rows.count == 0))
 		return gv_expr_result(expr);
+	Assert(rows.index[rows.count - 1] < expr->program->capacity);
 	check_stack_depth();
 	return expr->eval(expr, rows);
 }
@@ -35,6 +36,7 @@ gv_expr_create(GvProgram *program, Size size, GvEvalFn eval, GvColumnType type)
 	expr->eval = eval;
 	expr->program = program;
 	expr->type = type;
+	program->ncolumns++;
 	return expr;
 }
 
@@ -46,16 +48,27 @@ gv_expr_note_values(GvExpr *expr, Oid type)
 		expr->bulky = true;
 }
 
+static pg_noinline void
+make_result(GvExpr *expr)
+{
+	Size capacity = expr->program->capacity;
+	Size row_bytes = sizeof(Datum) + sizeof(bool) + (expr->type.decimal ? sizeof(uint8) : 0);
+
+	gv_program_scratch(expr->program, &expr->result, sizeof(GvColumn) + capacity * row_bytes);
+
+	GvColumn *result = expr->result;
+
+	result->values = (Datum *) (result + 1);
+	result->nulls = (bool *) (result->values + capacity);
+	if (expr->type.decimal)
+		result->scales = (uint8 *) (result->nulls + capacity);
+}
+
 GvColumn *
 gv_expr_result(GvExpr *expr)
 {
 	if (unlikely(expr->result == NULL))
-	{
-		MemoryContext outer = MemoryContextSwitchTo(expr->program->context);
-
-		expr->result = gv_column_create(expr->program->capacity, expr->type.decimal);
-		MemoryContextSwitchTo(outer);
-	}
+		make_result(expr);
 	return expr->result;
 }
 

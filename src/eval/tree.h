@@ -6,8 +6,8 @@
  * struct.  A node evaluates its children on the rows that need them, and fills
  * a column of its own, which lasts until the node is next evaluated.
  *
- * Compiling allocates only the nodes.  Columns and caches come at first use,
- * because many programs, such as those of pruned partitions, never see a row.
+ * Compiling allocates only the nodes.  Columns and caches are working memory (see
+ * program.c), and come at first use.
  */
 #ifndef GV_EVAL_TREE_H
 #define GV_EVAL_TREE_H
@@ -35,10 +35,10 @@ struct GvExpr
 	GvEvalFn eval;
 	GvFilterFn filter; /* optional: finds the true rows without making a column */
 	GvProgram *program;
+	GvColumn *result; /* see gv_expr_result() */
 	GvColumnType type;
 	GvVariance variance;
-	bool bulky;		  /* makes values of any size; see slice.c */
-	GvColumn *result; /* see gv_expr_result() */
+	bool bulky; /* makes values of any size; see slice.c */
 };
 
 /* Allocates a zeroed struct of "size" bytes that begins with a GvExpr. */
@@ -66,7 +66,7 @@ extern GvColumn *gv_expr_clear_result(GvExpr *expr, GvRows rows);
 static inline uint64
 gv_expr_version(const GvExpr *expr)
 {
-	return expr->variance == GV_CONSTANT ? 1 : expr->program->scan;
+	return expr->variance == GV_CONSTANT ? expr->program->life : expr->program->scan;
 }
 
 /* For an invariant expression: memory that lasts as long as its value. */
@@ -75,7 +75,7 @@ gv_expr_lasting_arena(const GvExpr *expr)
 {
 	GvProgram *program = expr->program;
 
-	return expr->variance == GV_CONSTANT ? &program->constant_arena : &program->scan_arena;
+	return expr->variance == GV_CONSTANT ? &program->life_arena : &program->scan_arena;
 }
 
 /* As gv_program_cut(), for any node.  A bulky one outside a slice is a root. */

@@ -15,17 +15,20 @@ typedef struct GvVarExpr
 static const GvColumn *
 eval_var(GvExpr *expr, GvRows rows)
 {
-	const GvColumn *input = expr->program->inputs[((GvVarExpr *) expr)->input];
-	int first = expr->program->first;
+	GvProgram *program = expr->program;
+	int number = ((GvVarExpr *) expr)->input;
+	const GvColumn *input = program->inputs[number];
+	int first = program->first;
 
 	if (likely(first == 0))
 		return input;
 
-	GvColumn *result = gv_expr_clear_result(expr, rows);
-	GvColumn shifted = {input->values + first, input->nulls + first, input->has_nulls};
-
-	gv_column_merge(result, &shifted, rows);
-	return result;
+	/* A later piece sees the column from its own first row on. */
+	if (program->views == NULL)
+		gv_program_scratch(program, &program->views, program->ninputs * sizeof(GvColumn));
+	program->views[number] =
+		(GvColumn){input->values + first, input->nulls + first, input->has_nulls};
+	return &program->views[number];
 }
 
 GvExpr *
@@ -35,5 +38,7 @@ gv_var_create(GvProgram *program, Var *source)
 		gv_expr_create(program, sizeof(GvVarExpr), eval_var, gv_column_type(source->vartype));
 
 	var->input = source->varattno - 1;
+	program->ninputs = Max(program->ninputs, source->varattno);
+	program->ncolumns--; /* it fills none */
 	return &var->expr;
 }

@@ -61,8 +61,8 @@ gv_text_cast_create(CoerceViaIO *source, GvExpr **args)
 									  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 	GvCall *call = gv_call_create(args[0]->program, (Expr *) stand_in, NULL, args);
 
-	call->flinfo.fn_addr = cast_through_text;
-	call->flinfo.fn_extra = cast;
-	call->flinfo.fn_stats = TRACK_FUNC_ALL; /* which means never to count it */
+	call->fcinfo->flinfo->fn_addr = cast_through_text;
+	call->fcinfo->flinfo->fn_extra = cast;
+	call->fcinfo->flinfo->fn_stats = TRACK_FUNC_ALL; /* which means never to count it */
 	return &call->expr;
 }

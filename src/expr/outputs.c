@@ -13,6 +13,7 @@
  *
  * PENDING.  Rows from "first" on have not been returned.  gv_outputs_next() frees
  * the last piece's results, chooses how many rows to try, and begins EVALUATING.
+ * A large program has short columns, and tries no more than those hold.
  * The piece's row 0 is the batch's row "first"; only Vars need know that.
  *
  * EVALUATING.  Each output runs in turn on the piece's rows.  A node that makes
@@ -71,6 +72,12 @@ gv_outputs_create(PlanState *parent, int capacity)
 	return outputs;
 }
 
+void
+gv_outputs_join_budget(GvOutputs *outputs, GvBudget *budget)
+{
+	gv_program_join_budget(outputs->program, budget);
+}
+
 int
 gv_outputs_add(GvOutputs *outputs, Expr *expr, bool decimal, int filter)
 {
@@ -122,8 +129,7 @@ evaluate(GvOutputs *outputs, GvOutputColumn *output)
 	if (!output->is_filter)
 		return;
 	if (output->buffer == NULL)
-		output->buffer =
-			MemoryContextAlloc(program->context, program->capacity * sizeof(uint16));
+		gv_program_scratch(program, &output->buffer, program->capacity * sizeof(uint16));
 	output->passed = gv_rows_true(kept(program, rows), output->column, output->buffer);
 }
 
@@ -171,6 +177,13 @@ gv_outputs_rescan(GvOutputs *outputs)
 {
 	outputs->first = outputs->nrows = 0;
 	gv_program_rescan(outputs->program);
+}
+
+void
+gv_outputs_release(GvOutputs *outputs)
+{
+	outputs->first = outputs->nrows = 0;
+	gv_program_release(outputs->program);
 }
 
 List *

@@ -21,6 +21,9 @@ typedef struct GvOutputs GvOutputs;
 /* Lives in the current memory context.  No batch has more than "capacity" rows. */
 extern GvOutputs *gv_outputs_create(PlanState *parent, int capacity);
 
+/* Before the first batch: makes its working memory a part of this budget. */
+extern void gv_outputs_join_budget(GvOutputs *outputs, GvBudget *budget);
+
 /*
  * Compiles an output, and returns its number, counting from 0.  A numeric may be
  * asked for in decimal form.  If "filter" is the number of an earlier boolean
@@ -51,6 +54,9 @@ extern Size gv_outputs_bytes(const GvOutputs *outputs);
 
 /* Drops the rest of the batch, and the values of Params and stable expressions. */
 extern void gv_outputs_rescan(GvOutputs *outputs);
+
+/* As a rescan, but also frees all memory except what was compiled. */
+extern void gv_outputs_release(GvOutputs *outputs);
 
 /* The sub-expressions that have no kernel, for EXPLAIN. */
 extern List *gv_outputs_generic_exprs(const GvOutputs *outputs);

@@ -33,9 +33,8 @@ prepare_truncation(GvCall *call)
 {
 	GvTruncation *truncation = gv_call_state(call, sizeof(GvTruncation));
 
-	truncation->zone = call->nargs == 3
-						   ? gv_named_zone(call->expr.program, gv_call_fixed(call, 2))
-						   : gv_variant_zone(call);
+	truncation->zone =
+		call->nargs == 3 ? gv_named_zone(gv_call_fixed(call, 2)) : gv_variant_zone(call);
 	truncation->unit = gv_time_unit(gv_call_fixed(call, 0));
 	truncation->length = 0;
 	return truncation->zone != NULL;

@@ -139,13 +139,13 @@ compare_local_times(GvCall *call, GvRows rows, uint16 *buffer)
 static GvRows
 compare_local_to_instant(GvCall *call, GvRows rows, uint16 *buffer)
 {
-	return compare_times(call, rows, buffer, gv_session_zone(call->expr.program), &gv_utc);
+	return compare_times(call, rows, buffer, gv_session_zone(), &gv_utc);
 }
 
 static GvRows
 compare_instant_to_local(GvCall *call, GvRows rows, uint16 *buffer)
 {
-	return compare_times(call, rows, buffer, &gv_utc, gv_session_zone(call->expr.program));
+	return compare_times(call, rows, buffer, &gv_utc, gv_session_zone());
 }
 
 #define AS_INTEGERS .select = compare_integers, .equality = GV_SAME_INTEGER

@@ -113,7 +113,7 @@ cast_to_instant(GvCall *call, GvRows rows)
 static bool
 prepare_zone(GvCall *call)
 {
-	call->state = gv_named_zone(call->expr.program, gv_call_fixed(call, 0));
+	call->state = gv_named_zone(gv_call_fixed(call, 0));
 	return call->state != NULL;
 }
 

@@ -5,6 +5,9 @@
  * The server searches a zone's transitions, and takes a date apart, for every
  * value.  We ask it once for each span of time what the offset is and when it
  * next changes.  All knowledge of zones stays with the server.
+ *
+ * The server keeps each zone that it has loaded, unchanged, until the process ends.
+ * The cache is about as large, and lasts as long.
  */
 #include "postgres.h"
 
@@ -26,25 +29,27 @@
 
 GvZone gv_utc = {0};
 
+static List *zones; /* a GvZone for each one met */
+
 static GvZone *
-add_zone(GvProgram *program, GvZone contents)
+add_zone(GvZone contents)
 {
-	MemoryContext outer = MemoryContextSwitchTo(program->context);
+	MemoryContext outer = MemoryContextSwitchTo(TopMemoryContext);
 	GvZone *zone = palloc(sizeof(GvZone));
 
 	*zone = contents;
-	program->zones = lappend(program->zones, zone);
+	zones = lappend(zones, zone);
 	MemoryContextSwitchTo(outer);
 	return zone;
 }
 
 /* A zone of the server's, or with no "tz" a fixed offset in seconds. */
 static GvZone *
-find_zone(GvProgram *program, pg_tz *tz, long offset)
+find_zone(pg_tz *tz, long offset)
 {
 	ListCell *cell;
 
-	foreach(cell, program->zones)
+	foreach(cell, zones)
 	{
 		GvZone *zone = lfirst(cell);
 
@@ -52,26 +57,25 @@ find_zone(GvProgram *program, pg_tz *tz, long offset)
 			return zone;
 	}
 	if (tz == NULL || pg_get_timezone_offset(tz, &offset))
-		return add_zone(program, (GvZone){tz, NULL, offset * USECS_PER_SEC});
+		return add_zone((GvZone){tz, NULL, offset * USECS_PER_SEC});
 
-	GvSpan *spans = MemoryContextAlloc(program->context, GV_ZONE_SPANS * sizeof(GvSpan));
+	GvSpan *spans = MemoryContextAlloc(TopMemoryContext, GV_ZONE_SPANS * sizeof(GvSpan));
 
 	for (int i = 0; i < GV_ZONE_SPANS; i++)
 		spans[i].number = PG_INT32_MIN;
-	return add_zone(program, (GvZone){tz, spans, 0});
+	return add_zone((GvZone){tz, spans, 0});
 }
 
 GvZone *
-gv_session_zone(GvProgram *program)
+gv_session_zone(void)
 {
-	return find_zone(program, session_timezone, 0);
+	return find_zone(session_timezone, 0);
 }
 
 GvZone *
 gv_variant_zone(const GvCall *call)
 {
-	return call->kernel->variant == GV_SESSION_ZONE ? gv_session_zone(call->expr.program)
-													: &gv_utc;
+	return call->kernel->variant == GV_SESSION_ZONE ? gv_session_zone() : &gv_utc;
 }
 
 /*
@@ -80,7 +84,7 @@ gv_variant_zone(const GvCall *call)
  * and a zone with leap seconds, which cannot be the session's.
  */
 GvZone *
-gv_named_zone(GvProgram *program, Datum name)
+gv_named_zone(Datum name)
 {
 	char buffer[TZ_STRLEN_MAX + 1];
 	int offset;
@@ -91,11 +95,11 @@ gv_named_zone(GvProgram *program, Datum name)
 		downcase_truncate_identifier(buffer, strlen(buffer), false), &offset);
 
 	if (type == TZ || type == DTZ)
-		return find_zone(program, NULL, offset);
+		return find_zone(NULL, offset);
 
 	pg_tz *tz = type == UNKNOWN_FIELD ? pg_tzset(buffer) : NULL;
 
-	return tz != NULL && pg_tz_acceptable(tz) ? find_zone(program, tz, 0) : NULL;
+	return tz != NULL && pg_tz_acceptable(tz) ? find_zone(tz, 0) : NULL;
 }
 
 /* Fills in the first change after an instant, or returns false if it is not a plain one. */

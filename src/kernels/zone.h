@@ -50,9 +50,9 @@ extern GvZone gv_utc;
 #define GV_NO_ZONE 0
 #define GV_SESSION_ZONE 1
 
-extern GvZone *gv_session_zone(GvProgram *program);
+extern GvZone *gv_session_zone(void);
 extern GvZone *gv_variant_zone(const GvCall *call);
-extern GvZone *gv_named_zone(GvProgram *program, Datum name);
+extern GvZone *gv_named_zone(Datum name);
 extern void gv_zone_load_span(GvZone *zone, int32 number, GvSpan *span);
 
 static inline bool
