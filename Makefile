@@ -4,9 +4,10 @@ MODULE_big = groupvalues
 root := $(dir $(firstword $(MAKEFILE_LIST)))
 names = $(sort $(basename $(notdir $(wildcard $(root)$(1)))))
 
-OBJS = $(patsubst $(root)%.c,%.o,$(wildcard $(root)src/*.c $(root)src/*/*.c))
+objects = $(patsubst $(root)%.c,%.o,$(wildcard $(root)src/*.c $(root)src/*/*.c))
+OBJS = $(filter-out src/loader.o,$(objects))
 DATA = $(patsubst %,sql/%.sql,$(call names,sql/$(EXTENSION)--*.sql))
-EXTRA_CLEAN = $(OBJS:.o=.d)
+EXTRA_CLEAN = $(objects:.o=.d) src/loader.o src/loader.so
 
 # Each test depends on setup alone.
 REGRESS = setup $(filter-out setup $(EXTENSION)--%,$(call names,sql/*.sql))
@@ -43,7 +44,21 @@ vpath %.c $(root)
 vpath %.control $(root)
 
 $(shell mkdir -p $(sort $(dir $(OBJS))))
--include $(OBJS:.o=.d)
+-include $(objects:.o=.d)
+
+# The loader is a library of its own. src/loader.c explains the name that it is installed under.
+installed_loader = '$(DESTDIR)$(pkglibdir)/euc2004_sjis2004'
+
+all: src/loader.so
+src/loader.so: src/loader.o
+install: install-loader
+uninstall: uninstall-loader
+
+.PHONY: install-loader uninstall-loader
+install-loader: src/loader.so installdirs-lib
+	$(INSTALL_SHLIB) $< $(installed_loader)
+uninstall-loader:
+	rm -f $(installed_loader)
 endif
 
 .PHONY: $(commands) test-packages

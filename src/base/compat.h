@@ -120,6 +120,8 @@ gv_decode_zone_abbreviation(char *lowercase, int *offset)
 #define gv_op_index_interpretation get_op_btree_interpretation
 #endif
 
+#define GV_HAS_LOGIN_TRIGGERS (PG_VERSION_NUM >= 170000)
+
 /* Does EXPLAIN prefix a column with its table's name? */
 static inline bool
 gv_explain_qualifies_names(const ExplainState *es)
