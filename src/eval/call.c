@@ -278,16 +278,16 @@ consider_memo(GvCall *call)
 GvCall *
 gv_call_create(GvProgram *program, Expr *source, const GvCallKernel *kernel, GvExpr **args)
 {
+	int nargs = list_length(gv_call_site(source).args);
 	Oid type = exprType((Node *) source);
 	bool decimal = kernel != NULL && type == NUMERICOID;
-	GvCall *call = gv_expr_create(program, sizeof(GvCall), eval_call,
-								  decimal ? GV_DECIMAL_TYPE : gv_column_type(type));
+	GvCall *call = gv_expr_create(program, sizeof(GvCall) + nargs * sizeof(GvColumn *),
+								  eval_call, decimal ? GV_DECIMAL_TYPE : gv_column_type(type));
 
 	call->source = source;
 	call->kernel = kernel;
-	call->nargs = (int16) list_length(gv_call_site(source).args);
+	call->nargs = (int16) nargs;
 	call->args = args;
-	call->columns = palloc(call->nargs * sizeof(GvColumn *));
 	if (kernel == NULL)
 		look_up_function(call);
 

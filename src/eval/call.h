@@ -82,7 +82,6 @@ struct GvCall
 	bool strict;
 	bool plain_args; /* none is NULL or in decimal form when the function is called */
 	GvExpr **args;
-	const GvColumn **columns; /* the arguments' values, during an evaluation */
 	Expr *source;
 	FunctionCallInfo fcinfo; /* with a kernel, NULL until a row needs the real function */
 
@@ -94,6 +93,9 @@ struct GvCall
 
 	int memo_arg; /* the one that varies */
 	GvMemo *memo; /* or NULL */
+
+	/* The arguments' values, during an evaluation. */
+	const GvColumn *columns[FLEXIBLE_ARRAY_MEMBER];
 };
 
 typedef struct GvCallSite

@@ -138,7 +138,9 @@ find_shared(GvProgram *program, Expr *source)
 GvExpr *
 gv_share(GvExpr *input, Expr *source)
 {
-	GvSharedResult *shared = find_shared(input->program, source);
+	/* A common column does not last. */
+	GvSharedResult *shared =
+		input->program->columns.depth > 0 ? NULL : find_shared(input->program, source);
 
 	if (shared == NULL)
 		return input;

@@ -14,12 +14,17 @@
 #include "eval/evaluator.h"
 #include "eval/invariant.h"
 
+/* With fewer than one row in this many selected, filling those between them is slower. */
+#define SPARSE_ROWS 16
+
 typedef struct GvInvariant
 {
 	GvExpr expr;
-	bool lent;			   /* see gv_invariant_lend() */
-	int filled;			   /* rows that hold the value */
-	uint64 version;		   /* of that value */
+	bool lent;	 /* see gv_invariant_lend() */
+	uint8 scale; /* of the value, if that is in decimal form */
+	int filled;	 /* rows of its own column that hold the value */
+	Datum value; /* unless the column has_nulls */
+	uint64 version;
 	Const *constant;	   /* either this */
 	GvEvaluator evaluator; /* or this */
 } GvInvariant;
@@ -35,7 +40,7 @@ store(GvInvariant *invariant, Datum value, bool isnull)
 		gv_expr_store(expr, 0, value, isnull, gv_expr_lasting_arena(expr));
 }
 
-/* Puts the value in row 0. */
+/* Sets the value, and the null flag and scale that all of the column has. */
 static void
 compute(GvInvariant *invariant)
 {
@@ -62,27 +67,60 @@ compute(GvInvariant *invariant)
 	if (expr->type.decimal)
 		gv_decimal_settle(result, gv_rows_first(1));
 	invariant->version = gv_expr_version(expr);
-	invariant->filled = 1;
+	invariant->value = result->values[0];
+	invariant->scale = expr->type.decimal ? result->scales[0] : 0;
+	invariant->filled = 0;
+}
+
+static void
+fill(GvInvariant *invariant, int first, int end)
+{
+	GvColumn *result = invariant->expr.result;
+	Datum *values = result->values;
+	Datum value = invariant->value;
+
+	for (int row = first; row < end; row++)
+		values[row] = value;
+	if (result->has_nulls)
+		memset(result->nulls + first, true, end - first);
+	if (result->scale == GV_DECIMAL_MIXED && result->scales != NULL)
+		memset(result->scales + first, invariant->scale, end - first);
+}
+
+/* Others have used a common column since.  Row 0 is for gv_call_fixed(). */
+static void
+refill(GvInvariant *invariant, GvRows rows)
+{
+	int first = rows.index[0];
+	int end = rows.index[rows.count - 1] + 1;
+
+	fill(invariant, 0, 1);
+	if (rows.count * SPARSE_ROWS > end - first)
+		fill(invariant, first, end);
+	else
+	{
+		for (int i = 0; i < rows.count; i++)
+			fill(invariant, rows.index[i], rows.index[i] + 1);
+	}
 }
 
 static const GvColumn *
 eval_invariant(GvExpr *expr, GvRows rows)
 {
 	GvInvariant *invariant = (GvInvariant *) expr;
+	int end = rows.index[rows.count - 1] + 1;
 
 	if (unlikely(invariant->version != gv_expr_version(expr)))
 		compute(invariant);
 
-	GvColumn *result = expr->result;
-
-	for (; invariant->filled <= rows.index[rows.count - 1]; invariant->filled++)
+	if (expr->common != GV_OWN_COLUMN)
+		refill(invariant, rows);
+	else if (invariant->filled < end)
 	{
-		result->values[invariant->filled] = result->values[0];
-		result->nulls[invariant->filled] = result->nulls[0];
-		if (expr->type.decimal)
-			result->scales[invariant->filled] = result->scales[0];
+		fill(invariant, invariant->filled, end);
+		invariant->filled = end;
 	}
-	return result;
+	return expr->result;
 }
 
 GvExpr *

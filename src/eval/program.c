@@ -9,7 +9,8 @@
  *
  * Working memory has these bounds:
  *
- * - Columns: the more nodes there are, the fewer rows are evaluated at a time.
+ * - Columns: most nodes of a large program take turns with a few (turns.c).  If there
+ *   are still many, fewer rows are evaluated at a time.
  * - Values in them: pieces are cut (expr/outputs.c) and sliced (slice.c).
  * - Memos share a fixed allowance (memo.c).
  * - The table for an array asks the budget (set.c).
@@ -24,8 +25,8 @@
 #define WORKING_DIVISOR 2
 #define COLUMNS_DIVISOR 8
 
-/* A value, a null flag and perhaps a scale. */
-#define COLUMN_BYTES_PER_ROW (sizeof(Datum) + 2)
+/* More columns than this, a megabyte with full batches, would not stay in cache. */
+#define MAX_OWN_COLUMNS 96
 
 /* A column this short takes little more than its node, and fewer rows would be slow. */
 #define MIN_CAPACITY 16
@@ -37,6 +38,13 @@ typedef struct GvScratch
 	char data[FLEXIBLE_ARRAY_MEMBER];
 } GvScratch;
 
+/* How many rows all of a program's columns together may have. */
+static Size
+max_column_rows(void)
+{
+	return get_hash_memory_limit() / COLUMNS_DIVISOR / GV_COLUMN_BYTES_PER_ROW;
+}
+
 GvProgram *
 gv_program_create(PlanState *parent, int capacity)
 {
@@ -47,6 +55,8 @@ gv_program_create(PlanState *parent, int capacity)
 	program->context = CurrentMemoryContext;
 	program->max_rows = capacity;
 	program->life = program->scan = program->generation = 1;
+	program->columns.max_own = (int) Min(max_column_rows() / capacity, MAX_OWN_COLUMNS);
+	gv_arena_init(&program->nodes, CurrentMemoryContext);
 	return program;
 }
 
@@ -63,15 +73,15 @@ begin_working(GvProgram *program)
 	MemoryContext context =
 		AllocSetContextCreate(parent != NULL ? parent->context : program->context,
 							  "GroupValues expressions", ALLOCSET_SMALL_SIZES);
-	Size limit = get_hash_memory_limit();
-	Size fitting = limit / COLUMNS_DIVISOR / COLUMN_BYTES_PER_ROW / Max(program->ncolumns, 1);
+	Size fitting = max_column_rows() / Max(program->columns.nown + program->columns.ncommon, 1);
 
 	/* A power of two divides a full batch evenly. */
-	program->capacity = (int) Min(
-		fitting >= program->max_rows ? fitting : pg_prevpower2_64(Max(fitting, MIN_CAPACITY)),
-		program->max_rows);
+	if (fitting < program->max_rows)
+		fitting = pg_prevpower2_64(Max(fitting, MIN_CAPACITY));
+	program->capacity = (int) Min(fitting, program->max_rows);
 
-	gv_budget_init(&program->budget, parent, context, limit / WORKING_DIVISOR);
+	gv_budget_init(&program->budget, parent, context,
+				   get_hash_memory_limit() / WORKING_DIVISOR);
 	gv_arena_init(&program->batch_arena, context);
 	gv_arena_init(&program->slice_arena, context);
 	gv_arena_init(&program->scan_arena, context);

@@ -10,6 +10,10 @@
 #include "utils/memutils.h"
 
 #include "batch/batch.h"
+#include "eval/turns.h"
+
+/* A value, a null flag and a scale. */
+#define GV_COLUMN_BYTES_PER_ROW (sizeof(Datum) + 2)
 
 typedef struct GvProgram
 {
@@ -18,8 +22,9 @@ typedef struct GvProgram
 	int max_rows;		   /* in a batch */
 
 	/* Kept by the nodes' constructors. */
+	GvArena nodes;
+	GvColumnPlan columns;
 	int ninputs;
-	int ncolumns; /* nodes that may make a column */
 	int nmemos;
 	List *generic_exprs; /* for EXPLAIN */
 	List *shared;		 /* see form.c */
@@ -48,6 +53,7 @@ typedef struct GvProgram
 	struct GvScratch *scratches; /* see gv_program_scratch() */
 	MemoryContext scan_context;	 /* see gv_program_scan_context() */
 	ExprContext *econtext;		 /* see gv_program_econtext() */
+	Datum **common;				 /* the space of each common column; see turns.c */
 	GvColumn *views;			 /* see var.c */
 } GvProgram;
 

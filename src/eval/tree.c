@@ -31,12 +31,12 @@ gv_expr_filter(GvExpr *expr, GvRows rows, uint16 *buffer)
 void *
 gv_expr_create(GvProgram *program, Size size, GvEvalFn eval, GvColumnType type)
 {
-	GvExpr *expr = palloc0(size);
+	GvExpr *expr = memset(gv_arena_alloc(&program->nodes, size, MAXIMUM_ALIGNOF), 0, size);
 
 	expr->eval = eval;
 	expr->program = program;
 	expr->type = type;
-	program->ncolumns++;
+	expr->common = gv_assign_column(&program->columns);
 	return expr;
 }
 
@@ -48,17 +48,37 @@ gv_expr_note_values(GvExpr *expr, Oid type)
 		expr->bulky = true;
 }
 
+/* A column's values, null flags and scales lie one after another. */
+static Size
+column_bytes(const GvProgram *program)
+{
+	return program->capacity * GV_COLUMN_BYTES_PER_ROW;
+}
+
+static Datum *
+common_space(GvProgram *program, int number)
+{
+	if (program->common == NULL)
+		gv_program_scratch(program, &program->common,
+						   program->columns.ncommon * sizeof(Datum *));
+	if (program->common[number] == NULL)
+		gv_program_scratch(program, &program->common[number], column_bytes(program));
+	return program->common[number];
+}
+
 static pg_noinline void
 make_result(GvExpr *expr)
 {
-	Size capacity = expr->program->capacity;
-	Size row_bytes = sizeof(Datum) + sizeof(bool) + (expr->type.decimal ? sizeof(uint8) : 0);
+	GvProgram *program = expr->program;
+	int capacity = program->capacity;
+	bool own = expr->common == GV_OWN_COLUMN;
 
-	gv_program_scratch(expr->program, &expr->result, sizeof(GvColumn) + capacity * row_bytes);
+	gv_program_scratch(program, &expr->result,
+					   sizeof(GvColumn) + (own ? column_bytes(program) : 0));
 
 	GvColumn *result = expr->result;
 
-	result->values = (Datum *) (result + 1);
+	result->values = own ? (Datum *) (result + 1) : common_space(program, expr->common);
 	result->nulls = (bool *) (result->values + capacity);
 	if (expr->type.decimal)
 		result->scales = (uint8 *) (result->nulls + capacity);

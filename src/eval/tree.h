@@ -4,7 +4,7 @@
  *
  * An expression compiles to a tree of GvExprs, each the first member of a larger
  * struct.  A node evaluates its children on the rows that need them, and fills
- * a column of its own, which lasts until the node is next evaluated.
+ * a column, which lasts until the node is next evaluated or its turn ends (turns.c).
  *
  * Compiling allocates only the nodes.  Columns and caches are working memory (see
  * program.c), and come at first use.
@@ -38,6 +38,7 @@ struct GvExpr
 	GvColumn *result; /* see gv_expr_result() */
 	GvColumnType type;
 	GvVariance variance;
+	int common; /* which of the common columns it uses, or GV_OWN_COLUMN */
 	bool bulky; /* makes values of any size; see slice.c */
 };
 

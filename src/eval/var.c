@@ -39,6 +39,5 @@ gv_var_create(GvProgram *program, Var *source)
 
 	var->input = source->varattno - 1;
 	program->ninputs = Max(program->ninputs, source->varattno);
-	program->ncolumns--; /* it fills none */
 	return &var->expr;
 }

@@ -34,15 +34,15 @@ typedef struct GvCompiler
 
 static GvExpr *compile(GvCompiler *compiler, Expr *source, bool decimal);
 
-static List *
-compile_list(GvCompiler *compiler, List *sources, bool decimal)
+static GvExpr *
+compile_in_turn(GvCompiler *compiler, GvTurns *turns, Expr *source, bool decimal)
 {
-	List *exprs = NIL;
-	ListCell *cell;
+	gv_turn_begin(turns);
 
-	foreach(cell, sources)
-		exprs = lappend(exprs, compile(compiler, lfirst(cell), decimal));
-	return exprs;
+	GvExpr *expr = compile(compiler, source, decimal);
+
+	gv_turn_end(turns);
+	return expr;
 }
 
 static bool
@@ -113,12 +113,18 @@ note_generic(GvCompiler *compiler, Expr *source)
 static GvExpr *
 compile_function(GvCompiler *compiler, Expr *source)
 {
-	GvCall *call =
-		compile_call(compiler, source, choose_kernel(compiler, gv_call_site(source)));
+	GvCallSite site = gv_call_site(source);
+	const GvCallKernel *kernel = choose_kernel(compiler, site);
+	GvTurns turns = gv_turns(&compiler->program->columns);
 
-	if (call->kernel == NULL)
+	gv_turn_begin(&turns);
+
+	GvExpr **args = compile_arguments(compiler, site.args, kernel);
+
+	gv_turn_end(&turns);
+	if (kernel == NULL)
 		note_generic(compiler, source);
-	return &call->expr;
+	return &gv_call_create(compiler->program, source, kernel, args)->expr;
 }
 
 static GvExpr *
@@ -158,7 +164,27 @@ compile_bool(GvCompiler *compiler, BoolExpr *source)
 {
 	if (source->boolop == NOT_EXPR)
 		return gv_not_create(compile(compiler, linitial(source->args), false));
-	return gv_junction_create(source->boolop, compile_list(compiler, source->args, false));
+
+	GvTurns turns = gv_turns(&compiler->program->columns);
+	List *args = NIL;
+	ListCell *cell;
+
+	foreach(cell, source->args)
+		args = lappend(args, compile_in_turn(compiler, &turns, lfirst(cell), false));
+	return gv_junction_create(source->boolop, args);
+}
+
+static GvExpr *
+compile_coalesce(GvCompiler *compiler, CoalesceExpr *source, bool decimal)
+{
+	/* The first argument's column may be the result. */
+	List *args = list_make1(compile(compiler, linitial(source->args), decimal));
+	GvTurns turns = gv_turns(&compiler->program->columns);
+	ListCell *cell;
+
+	for_each_from(cell, source->args, 1)
+		args = lappend(args, compile_in_turn(compiler, &turns, lfirst(cell), decimal));
+	return gv_coalesce_create(args);
 }
 
 static GvExpr *
@@ -204,17 +230,20 @@ compile_case(GvCompiler *compiler, CaseExpr *source, bool decimal)
 
 	if (source->arg != NULL)
 		operand = gv_case_operand_create(compile(compiler, source->arg, false));
+
+	GvTurns turns = gv_turns(&compiler->program->columns);
+
 	foreach(cell, source->args)
 	{
 		CaseWhen *when = lfirst_node(CaseWhen, cell);
 
 		compiler->case_operand = operand;
-		conditions = lappend(conditions, compile(compiler, when->expr, false));
+		conditions = lappend(conditions, compile_in_turn(compiler, &turns, when->expr, false));
 		compiler->case_operand = outer_operand;
-		results = lappend(results, compile(compiler, when->result, decimal));
+		results = lappend(results, compile_in_turn(compiler, &turns, when->result, decimal));
 	}
 	return gv_case_create(operand, conditions, results,
-						  compile(compiler, source->defresult, decimal));
+						  compile_in_turn(compiler, &turns, source->defresult, decimal));
 }
 
 /*
@@ -248,8 +277,7 @@ compile_native(GvCompiler *compiler, Expr *source, bool decimal)
 		case T_CaseTestExpr:
 			return compiler->case_operand;
 		case T_CoalesceExpr:
-			return gv_coalesce_create(
-				compile_list(compiler, ((CoalesceExpr *) source)->args, decimal));
+			return compile_coalesce(compiler, (CoalesceExpr *) source, decimal);
 		case T_NullIfExpr:
 			return compile_nullif(compiler, (NullIfExpr *) source, decimal);
 		default:
@@ -297,6 +325,10 @@ gv_expr_compile(GvProgram *program, Expr *source, bool decimal)
 {
 	MemoryContext outer = MemoryContextSwitchTo(program->context);
 	GvCompiler compiler = {program};
+
+	/* Working memory is laid out for the nodes that there were when it was made. */
+	Assert(program->budget.context == NULL);
+
 	GvExpr *expr = compile(&compiler, source, decimal);
 
 	/* The root's own values have to be kept, however large. */

@@ -22,7 +22,7 @@
 #include "eval/program.h"
 #include "eval/qual.h"
 
-/* Compiling evaluates nothing, and leaves the plan's nodes unchanged. */
+/* Compiling comes before the first batch.  It evaluates nothing, and changes no plan node. */
 extern GvQual *gv_qual_compile(GvProgram *program, List *quals);
 
 /* For outputs.h.  Only a numeric can be asked for in decimal form. */
