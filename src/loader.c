@@ -28,6 +28,7 @@
 #include "utils/resowner.h"
 #include "utils/varlena.h"
 
+#include "base/compat.h"
 #include "loader.h"
 
 PG_MODULE_MAGIC;
@@ -100,18 +101,20 @@ split(const char *setting)
 	return SplitDirectoriesString(pstrdup(setting), ',', &libraries) ? libraries : NIL;
 }
 
-/* The list in the configuration files.  A connection keeps no value that was overridden. */
+/*
+ * The list in the server's configuration.  A connection forgets a value that
+ * is overridden, but not which file it came from.
+ */
 static List *
 configured_libraries(void)
 {
-	const char *files[] = {ConfigFileName, PG_AUTOCONF_FILENAME};
+	const char *file = gv_find_setting(GV_PRELOAD_SETTING)->sourcefile;
 	ConfigVariable *first = NULL;
 	ConfigVariable *last = NULL;
 	const char *setting = "";
 
-	for (int i = 0; i < lengthof(files); i++)
-		if (!ParseConfigFile(files[i], false, NULL, 0, 0, DEBUG1, &first, &last))
-			return NIL;
+	if (file == NULL || !ParseConfigFile(file, true, NULL, 0, 0, DEBUG1, &first, &last))
+		return NIL;
 	for (const ConfigVariable *item = first; item != NULL; item = item->next)
 		if (pg_strcasecmp(item->name, GV_PRELOAD_SETTING) == 0)
 			setting = item->value;

@@ -65,7 +65,7 @@ def rehashed() -> Iterator[None]:
     tree.mkdir(exist_ok=True)
 
     # Objects stay, and copies keep their times, so that only what changed is built again.
-    for stale in [*tree.glob("src/**/*.[ch]"), *tree.glob("sql/*")]:
+    for stale in [*tree.glob("src/**/*.[ch]"), *tree.glob("sql/*.sql")]:
         stale.unlink()
     for folder in "src", "sql", "scripts":
         shutil.copytree(ROOT / folder, tree / folder, dirs_exist_ok=True,

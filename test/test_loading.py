@@ -195,6 +195,17 @@ def test_a_list_that_the_server_gets_later_is_followed(database: Database) -> No
     assert database.is_accelerated()
 
 
+def test_connecting_reads_no_configuration_in_vain(servers: Servers) -> None:
+    server = servers.create("include_if_exists=absent.conf")
+    database = Database.create(server, CREATE)
+    log = server.log()
+    assert database.is_accelerated()
+    assert "absent.conf" not in server.log().removeprefix(log)
+
+    server.restart("session_preload_libraries=auto_explain")
+    assert database.has_auto_explain()
+
+
 @pytest.mark.parametrize("here_only", [False, True])
 def test_a_roles_own_list_is_reported(database: Database, here_only: bool) -> None:
     scope = f"IN DATABASE {database.quoted}" if here_only else ""

@@ -22,6 +22,7 @@
 #include "storage/buffile.h"
 #include "utils/acl.h"
 #include "utils/datetime.h"
+#include "utils/guc_tables.h"
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
@@ -121,6 +122,21 @@ gv_decode_zone_abbreviation(char *lowercase, int *offset)
 #endif
 
 #define GV_HAS_LOGIN_TRIGGERS (PG_VERSION_NUM >= 170000)
+
+/* The record of one of the server's own settings. */
+static inline const struct config_generic *
+gv_find_setting(const char *name)
+{
+#if PG_VERSION_NUM >= 160000
+	return find_option(name, false, false, ERROR);
+#else
+	struct config_generic **setting = get_guc_variables();
+
+	while (strcmp((*setting)->name, name) != 0)
+		setting++;
+	return *setting;
+#endif
+}
 
 /* Does EXPLAIN prefix a column with its table's name? */
 static inline bool
