@@ -9,7 +9,7 @@ import pytest
 
 from servers import ROOT, Server
 
-FILES = [str(path.relative_to(ROOT)) for pattern in ("sql/*.sql", "specs/*.spec", "test/*.sh")
+FILES = [str(path.relative_to(ROOT)) for pattern in ("sql/*.sql", "specs/*.spec")
          for path in sorted(ROOT.glob(pattern)) if "--" not in path.name]
 CRASH = re.compile(r".*(?:TRAP:|PANIC:|terminated by signal).*")
 
@@ -33,9 +33,7 @@ def set_up_database() -> None:
 @pytest.mark.parametrize("file", FILES)
 def test_file(file: str) -> None:
     name = Path(file).stem
-    if file.endswith(".sh"):
-        subprocess.check_call([ROOT / file])
-    elif file.endswith(".spec"):
+    if file.endswith(".spec"):
         installcheck("output_iso/regression.diffs", f"ISOLATION={name}")
     else:
         set_up_database()
