@@ -23,6 +23,7 @@ CALL same('SELECT a, b, count(*) FROM (SELECT few AS a, few AS b FROM sample) s 
 CALL same('SELECT count(*) FROM sample GROUP BY GROUPING SETS ((), ())');
 
 -- A coarser set is found through a finer one, until that has too many groups or spills.
+CALL same('SELECT word, few, count(*) FROM sample GROUP BY word, ROLLUP (few)', counts => '$."Rows Rolled Up" > 4000');
 SELECT format('SET work_mem = %L', size),
 	   $$CALL same('SELECT word, few, id, count(*), sum(id) FROM sample GROUP BY ROLLUP (word, few, id)')$$
 FROM unnest(ARRAY['64kB', '512kB', '16MB']) size \gexec

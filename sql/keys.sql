@@ -95,7 +95,7 @@ CALL check_places('token', words => 3500);
 CALL check_places('few, word', words => 350);
 CALL check_places('maybe, few', words => 70, columns => 7);
 CALL check_places($$repeat('x', few * 10)$$, words => 4, columns => 3);
-CALL check_places('few, repeat(word, 20)', columns => 350, unpacked => 1);
+CALL check_places('few, repeat(word, few * 20)', columns => 301, unpacked => 1);
 CALL check_places('ARRAY[few]', columns => 7);
 SET groupvalues.debug_hash_bits = 4;
 CALL check_places('few', words => 7);

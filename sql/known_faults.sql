@@ -45,6 +45,12 @@ CALL same('SELECT id, count(*) FROM stale GROUP BY id', fields => '{"Partial Mod
 SET work_mem = '64kB';
 CALL same('SELECT id, count(*) FROM stale GROUP BY id', fields => '{"Partial Mode": "Partial"}', spills => false,
 		  counts => '$."Partial Flushes" > 2');
+
+-- A table that reduces nothing shrinks, so it is flushed more often than 11 MB of keys would fill 4 MB.
+SET work_mem = '2MB';
+SET max_parallel_workers = 0;
+CALL same('SELECT repeat(md5(id::text), 8), count(*) FROM stale GROUP BY 1', fields => '{"Partial Mode": "Partial"}',
+		  counts => '$."Partial Flushes" > 5');
 CALL default_settings();
 
 -- A by-reference key of fixed width among several.

@@ -79,6 +79,16 @@ RESET temp_file_limit;
 CALL expect(NOT has_temporary_files(), 'no shared file is left');
 SET work_mem = '16MB';
 
+-- What shared memory cannot hold goes through files, and each process has only its share of that memory.
+SET parallel_leader_participation = off;
+CALL same('SELECT few, count(DISTINCT repeat(md5(id::text), 60)) FROM sample GROUP BY few', exchange => true,
+		  counts => '$."Disk Usage" > 1000 && $."Rows Spilled" == 0');
+SET work_mem = '1MB';
+CALL same('SELECT few, count(DISTINCT repeat(md5(id::text), 20)) FROM sample GROUP BY few', exchange => true,
+		  counts => '$."Disk Usage" > 1000 && $."Rows Spilled" == 0');
+SET work_mem = '16MB';
+RESET parallel_leader_participation;
+
 -- Equal keys with different bytes meet in one partition.
 CALL same('SELECT trim_scale(k), n FROM (SELECT round(many, id % 3) AS k, count(*) AS n FROM sample GROUP BY 1) s');
 CALL same($$SELECT k::text, n FROM (SELECT (many || repeat(' ', few))::bpchar AS k, count(*) AS n FROM sample GROUP BY 1) s$$);

@@ -77,8 +77,10 @@ FROM unnest(ARRAY[
 	'SELECT few, string_agg(word, n::text) FROM (SELECT * FROM sample LIMIT n) l GROUP BY few'
 ]) query \gexec
 CALL generated(:ROW_COUNT);
+
+-- With no parameter, the groups are made once.
 SET enable_material = off;
-CALL same('SELECT * FROM generate_series(1, 3) i LEFT JOIN totals ON few > i');
+CALL same('SELECT * FROM generate_series(1, 3) i LEFT JOIN totals ON few > i', fields => '{"Groups Indexed Directly": 7}');
 CALL same('SELECT * FROM generate_series(1, 3) i
 		   LEFT JOIN (SELECT few, avg(amount), array_agg(maybe) FROM sample GROUP BY few) t ON few > i');
 RESET enable_material;

@@ -187,6 +187,13 @@ SELECT count(*) FROM sample WHERE few > 2 \gset
 SELECT (seq_scan - :seq_scan, seq_tup_read - :seq_tup_read) = (1, 6000) AS counted
 FROM pg_stat_xact_user_tables WHERE relid = 'sample'::regclass \gset
 CALL expect(:'counted', 'one scan of 6000 rows is counted');
+SET LOCAL enable_seqscan = off;
+SET LOCAL enable_indexscan = off;
+SELECT pg_stat_get_xact_tuples_fetched('indexed'::regclass) AS fetched \gset
+CALL start_trace();
+SELECT count(few) FROM indexed WHERE many < 900 \gset
+CALL expect(node_ran('{"Source": "heap pages"}') AND
+			pg_stat_get_xact_tuples_fetched('indexed'::regclass) - :fetched = :count, 'a bitmap''s rows are counted');
 COMMIT;
 
 -- Another table access method, even one that is the heap in disguise.

@@ -12,6 +12,10 @@ FROM unnest(ARRAY['many', 'nullif(many, 77)', 'token', 'url', 'many::text::char(
 				  'round(many / 2, id % 3)', 'ARRAY[many]', 'many / 2 * 1.0, word']) keys \gexec
 CALL generated(:ROW_COUNT);
 
+-- Rows of one group in one batch keep their order too.
+CALL same('SELECT id / 4, sum(f8), sum(f4) FROM sample GROUP BY 1', spills => true);
+CALL same('SELECT id / 4, array_agg(id) FROM sample GROUP BY 1', spills => true);
+
 -- Each kind of state.
 SELECT format('CALL same(%L, spills => true)', format('SELECT many, %s FROM sample GROUP BY many', calls))
 FROM unnest(ARRAY[
@@ -106,6 +110,9 @@ MOVE 1 IN c;
 CALL expect(has_temporary_files(:tablespace), 'the files are in the temporary tablespace');
 CLOSE c;
 CALL expect(NOT has_temporary_files(:tablespace), 'closing a cursor removes its files');
+DECLARE c NO SCROLL CURSOR FOR :query;
+MOVE ALL IN c;
+CALL expect(NOT has_temporary_files(:tablespace), 'so does reading it to the end');
 COMMIT;
 RESET temp_tablespaces;
 DROP TABLESPACE regress_spill;

@@ -11,6 +11,7 @@ const char *const gv_counter_labels[GV_NCOUNTERS] = {
 	[GV_GROUPS_IN_WORD_TABLES] = "Groups in Word Tables",
 	[GV_GROUPS_IN_COLUMN_TABLE] = "Groups in Column Table",
 	[GV_PASSES_WITHOUT_PACKING] = "Passes Without Packing",
+	[GV_ROWS_ROLLED_UP] = "Rows Rolled Up",
 	[GV_GROUPS_MEASURED] = "Groups Measured",
 	[GV_ROWS_ROUNDED_BY_SERVER] = "Rows Rounded by Server",
 	[GV_ROWS_SPILLED] = "Rows Spilled",

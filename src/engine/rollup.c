@@ -48,6 +48,7 @@ gv_rollup_consume(GvTable *table, const GvTable *finer, const GvColumn *const *c
 	GvRows unknown =
 		all_ids == GV_NO_GROUP ? gv_rows_by_group(rows, ids, false, buffer) : gv_rows_first(0);
 
+	table->workspace->aggregation->counters->of[GV_ROWS_ROLLED_UP] += nrows - unknown.count;
 	gv_table_consume_partly_known(table, GV_FEED_INPUT, columns, rows, unknown);
 	for (int i = 0; i < unknown.count; i++)
 		known[finer_ids[unknown.index[i]]] = ids[unknown.index[i]];
