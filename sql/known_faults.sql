@@ -43,14 +43,13 @@ INSERT INTO stale SELECT generate_series(1, 40000);
 CALL parallel_settings();
 CALL same('SELECT id, count(*) FROM stale GROUP BY id', fields => '{"Partial Mode": "Partial"}');
 SET work_mem = '64kB';
-CALL same('SELECT id, count(*) FROM stale GROUP BY id', fields => '{"Partial Mode": "Partial"}', spills => false,
-		  counts => '$."Partial Flushes" > 2');
+CALL same('SELECT id, count(*) FROM stale GROUP BY id', fields => '{"Partial Mode": "Partial"}', spills => true,
+		  counts => '$."Partial Flushes" == 0');
 
--- A table that reduces nothing shrinks, so it is flushed more often than 11 MB of keys would fill 4 MB.
-SET work_mem = '2MB';
+-- Only a table that has reduced its rows greatly is flushed, though its groups may come again.
 SET max_parallel_workers = 0;
-CALL same('SELECT repeat(md5(id::text), 8), count(*) FROM stale GROUP BY 1', fields => '{"Partial Mode": "Partial"}',
-		  counts => '$."Partial Flushes" > 5');
+CALL same('SELECT id / 12 % 2500 || ''th dozen'', count(*) FROM stale GROUP BY 1', fields => '{"Partial Mode": "Partial"}',
+		  spills => false, counts => '$."Partial Flushes" > 0');
 CALL default_settings();
 
 -- A by-reference key of fixed width among several.

@@ -72,8 +72,10 @@ CALL check_queries(workers => 2);
 SET groupvalues.debug_hash_bits = 7;
 CALL check_queries(workers => 2);
 RESET groupvalues.debug_hash_bits;
+CREATE TABLE wordy AS SELECT few, repeat(md5(id::text), 20) AS a, repeat(md5(id::text), 40) AS b FROM sample;
+ANALYZE wordy;
 SET temp_file_limit = '16kB';
-\set query 'SELECT few, count(DISTINCT repeat(md5(id::text), 9)) FROM sample GROUP BY few'
+\set query 'SELECT few, count(DISTINCT a) FROM wordy GROUP BY few'
 CALL same(:'query', error => '53400', exchange => true);
 RESET temp_file_limit;
 CALL expect(NOT has_temporary_files(), 'no shared file is left');
@@ -81,10 +83,10 @@ SET work_mem = '16MB';
 
 -- What shared memory cannot hold goes through files, and each process has only its share of that memory.
 SET parallel_leader_participation = off;
-CALL same('SELECT few, count(DISTINCT repeat(md5(id::text), 60)) FROM sample GROUP BY few', exchange => true,
+CALL same('SELECT few, count(DISTINCT a || b) FROM wordy GROUP BY few', exchange => true,
 		  counts => '$."Disk Usage" > 1000 && $."Rows Spilled" == 0');
 SET work_mem = '1MB';
-CALL same('SELECT few, count(DISTINCT repeat(md5(id::text), 20)) FROM sample GROUP BY few', exchange => true,
+CALL same('SELECT few, count(DISTINCT a) FROM wordy GROUP BY few', exchange => true,
 		  counts => '$."Disk Usage" > 1000 && $."Rows Spilled" == 0');
 SET work_mem = '16MB';
 RESET parallel_leader_participation;

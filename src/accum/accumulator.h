@@ -72,6 +72,7 @@ typedef struct GvAggKernel
 	Datum identity; /* the state's first word before any row; the others are zero */
 	bool decimal_args;
 	bool order_free;
+	bool unbounded; /* a state points to memory, of any size */
 
 	GvAdvance update;
 

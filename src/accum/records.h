@@ -17,6 +17,7 @@ typedef struct GvTransition
 {
 	GvAccumulator acc;
 	GvAdvance update;
+	bool unbounded;
 	int strict_args; /* rows with a NULL in so many leading arguments are dropped */
 
 	/* For a state that is a bare Datum and is NULL until its first row: */
@@ -50,9 +51,10 @@ struct GvStates
 	const uint32 *ids; /* of the located rows */
 	uint16 *selection; /* scratch for dropping NULLs */
 
-	/* The last measurement of the aggregate context's children. */
-	Size child_bytes;
-	uint32 groups_when_measured;
+	/* The aggregate context's children; see gv_states_outside_bytes(). */
+	Size measured_bytes;
+	Size unmeasured_bytes;
+	MemoryContext newest_child; /* only ever compared: it may be gone */
 	uint64 rows_since_measured;
 };
 

@@ -177,6 +177,9 @@ gv_states_spec_create(AggState *aggstate)
 							  (found->initcond == NULL) != pertrans->initValueIsNull))
 			found = NULL;
 		spec->choices[transno] = make_choice(found, combinefn);
+		spec->choices[transno].unbounded =
+			found != NULL ? found->kernel->unbounded
+						  : pertrans->transtypeLen < 0 || pertrans->aggtranstype == INTERNALOID;
 	}
 	return spec;
 }
@@ -185,4 +188,15 @@ GvAccumulatorTraits
 gv_states_traits(const GvStatesSpec *spec, int transno)
 {
 	return spec->choices[transno].traits;
+}
+
+bool
+gv_states_unbounded(const GvStatesSpec *spec)
+{
+	for (int transno = 0; transno < spec->aggstate->numtrans; transno++)
+	{
+		if (spec->choices[transno].unbounded)
+			return true;
+	}
+	return false;
 }

@@ -12,6 +12,7 @@ typedef struct GvChoice
 {
 	const GvAggKernel *kernel;
 	GvAccumulatorTraits traits;
+	bool unbounded;
 } GvChoice;
 
 struct GvStatesSpec

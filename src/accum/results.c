@@ -12,6 +12,7 @@
 
 #include "access/transam.h"
 #include "miscadmin.h"
+#include "utils/datum.h"
 #include "utils/expandeddatum.h"
 
 #include "accum/records.h"
@@ -198,6 +199,46 @@ gv_states_cannot_fail(const GvStates *states)
 	return true;
 }
 
+/* The size of a state that is not in its record, as a value.  Leaves litter. */
+static Size
+value_bytes(GvStates *states, GvTransition *transition, uint32 group)
+{
+	GvAccumulator *acc = &transition->acc;
+	void *state = state_of_group(states, transition, group);
+	NullableDatum datum = GV_NULL_RESULT;
+	int typlen = -1;
+
+	if (acc->kernel->flatten != NULL)
+		datum = acc->kernel->flatten(acc, state);
+	else if (transition->unbounded && !acc->pertrans->transtypeByVal)
+	{
+		datum = acc->kernel->transition_value(acc, state);
+		typlen = acc->pertrans->transtypeLen;
+	}
+	return datum.isnull ? 0 : datumGetSize(datum.value, false, typlen);
+}
+
+int
+gv_states_fitting(GvStates *states, uint32 first, int count, Size bytes)
+{
+	if (gv_states_outside_bytes(states) <= bytes)
+		return count;
+
+	const GvAccumulator *any = &states->transitions[0].acc;
+	MemoryContext caller_memory = MemoryContextSwitchTo(gv_row_memory(any));
+	Size total = 0;
+	int fitting = 0;
+
+	for (; fitting < count && total <= bytes; fitting++)
+	{
+		for (int transno = 0; transno < states->ntransitions; transno++)
+			total += value_bytes(states, &states->transitions[transno], first + fitting);
+		gv_reset_row_memory(any);
+	}
+	MemoryContextSwitchTo(caller_memory);
+	return fitting;
+}
+
 static inline void
 store(GvColumn *column, int row, NullableDatum datum)
 {
@@ -265,16 +306,18 @@ export_type(const GvAggKernel *kernel)
 }
 
 int
-gv_states_export_types(const GvStates *states, GvColumnType **types)
+gv_states_export_types(const GvStatesSpec *spec, GvColumnType **types)
 {
-	*types = palloc(states->ntransitions * sizeof(GvColumnType));
-	for (int transno = 0; transno < states->ntransitions; transno++)
-		(*types)[transno] = export_type(states->transitions[transno].acc.kernel);
-	return states->ntransitions;
+	int ntransitions = spec->aggstate->numtrans;
+
+	*types = palloc(ntransitions * sizeof(GvColumnType));
+	for (int transno = 0; transno < ntransitions; transno++)
+		(*types)[transno] = export_type(spec->choices[transno].kernel);
+	return ntransitions;
 }
 
 static void
-export_by_reference(GvStates *states, GvTransition *transition, uint32 first, int count,
+export_by_reference(GvStates *states, GvTransition *transition, uint32 first, GvRows rows,
 					GvColumn *column, GvArena *arena)
 {
 	GvAccumulator *acc = &transition->acc;
@@ -283,8 +326,9 @@ export_by_reference(GvStates *states, GvTransition *transition, uint32 first, in
 	MemoryContext caller_memory = MemoryContextSwitchTo(gv_row_memory(acc));
 
 	column->has_nulls = false;
-	for (int row = 0; row < count; row++)
+	for (int i = 0; i < rows.count; i++)
 	{
+		int row = rows.index[i];
 		void *state = state_of_group(states, transition, first + row);
 		NullableDatum datum = flatten ? flatten(acc, state) : gv_result(PointerGetDatum(state));
 
@@ -297,7 +341,7 @@ export_by_reference(GvStates *states, GvTransition *transition, uint32 first, in
 }
 
 void
-gv_states_export(GvStates *states, uint32 first, int count, GvColumn *const *columns,
+gv_states_export(GvStates *states, uint32 first, GvRows rows, GvColumn *const *columns,
 				 GvArena *arena)
 {
 	for (int transno = 0; transno < states->ntransitions; transno++)
@@ -305,9 +349,8 @@ gv_states_export(GvStates *states, uint32 first, int count, GvColumn *const *col
 		GvTransition *transition = &states->transitions[transno];
 
 		if (export_type(transition->acc.kernel).byval)
-			read_datum_states(states, transition, first, gv_rows_first(count),
-							  columns[transno]);
+			read_datum_states(states, transition, first, rows, columns[transno]);
 		else
-			export_by_reference(states, transition, first, count, columns[transno], arena);
+			export_by_reference(states, transition, first, rows, columns[transno], arena);
 	}
 }

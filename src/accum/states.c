@@ -16,15 +16,20 @@
 #include "accum/records.h"
 #include "accum/registry.h"
 #include "base/prefetch.h"
+#include "batch/decimal.h"
 
 /* A segment of the bitmaps has this many times fewer elements than one of the records. */
 #define BITMAP_SEGMENT_DIVISOR 16
 
+/* Child contexts are added up again once the new ones have this fraction of their size. */
+#define REMEASURE_DIVISOR 2
+
 static void
-init_transition(GvStates *states, int transno, const GvAggKernel *kernel, Size *width,
+init_transition(GvStates *states, int transno, const GvChoice *choice, Size *width,
 				int *nbitmaps)
 {
 	AggStatePerTrans pertrans = &states->common.aggstate->pertrans[transno];
+	const GvAggKernel *kernel = choice->kernel;
 	bool skips_nulls = kernel != &gv_generic_accumulator || pertrans->transfn.fn_strict;
 	bool needs_bitmap = kernel->transition_value == NULL && pertrans->initValueIsNull;
 
@@ -34,6 +39,7 @@ init_transition(GvStates *states, int transno, const GvAggKernel *kernel, Size *
 				.pertrans = pertrans,
 				.offset = *width},
 		.update = kernel->lean_update != NULL ? kernel->lean_update : kernel->update,
+		.unbounded = choice->unbounded,
 		.strict_args = skips_nulls ? pertrans->numTransInputs : 0,
 		.bitmap = needs_bitmap ? (*nbitmaps)++ : GV_NO_BITMAP,
 	};
@@ -57,7 +63,7 @@ gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCount
 	states->ntransitions = aggstate->numtrans;
 	states->transitions = palloc(states->ntransitions * sizeof(GvTransition));
 	for (int transno = 0; transno < states->ntransitions; transno++)
-		init_transition(states, transno, spec->choices[transno].kernel, &width, &nbitmaps);
+		init_transition(states, transno, &spec->choices[transno], &width, &nbitmaps);
 
 	states->nfinalizers = aggstate->numaggs;
 	states->finalizers = palloc(states->nfinalizers * sizeof(GvFinalizer));
@@ -103,8 +109,8 @@ gv_states_reset(GvStates *states)
 	gv_array_reset(&states->filled);
 	states->common.only_record = NULL;
 	states->ngroups = 0;
-	states->child_bytes = 0;
-	states->groups_when_measured = 0;
+	states->measured_bytes = states->unmeasured_bytes = 0;
+	states->newest_child = NULL;
 	states->rows_since_measured = 0;
 }
 
@@ -182,8 +188,10 @@ gv_states_extend(GvStates *states, uint32 ngroups)
 
 /*
  * Some aggregates make a child context for each group, and adding those up for
- * every batch would take quadratic time.  So they are measured only after about
- * as many rows as there are groups, and extrapolated in between.
+ * every new group would take quadratic time.  So new children are measured alone, as
+ * they appear at the head of the list.  All are measured only when the new ones
+ * have become a good part of the whole, or after about as many rows as there are
+ * groups, which may have made the old ones grow.
  */
 Size
 gv_states_outside_bytes(GvStates *states)
@@ -194,20 +202,29 @@ gv_states_outside_bytes(GvStates *states)
 	MemoryContext memory = states->common.aggcontext->ecxt_per_tuple_memory;
 	Size own_bytes = MemoryContextMemAllocated(memory, false);
 
-	if (memory->firstchild == NULL || states->ngroups == 0)
+	if (memory->firstchild == NULL)
 		return own_bytes;
 
-	if (states->rows_since_measured >= states->groups_when_measured / 2)
+	/* A new group has at most a child for each state, as a rule. */
+	MemoryContext child = memory->firstchild;
+
+	for (int n = 0; n < states->ntransitions && child != NULL && child != states->newest_child;
+		 n++)
 	{
-		states->child_bytes = MemoryContextMemAllocated(memory, true) - own_bytes;
-		states->groups_when_measured = states->ngroups;
+		states->unmeasured_bytes += MemoryContextMemAllocated(child, true);
+		child = child->nextchild;
+	}
+	states->newest_child = memory->firstchild;
+
+	if (states->unmeasured_bytes > states->measured_bytes / REMEASURE_DIVISOR ||
+		states->rows_since_measured > states->ngroups / 2)
+	{
+		states->measured_bytes = MemoryContextMemAllocated(memory, true) - own_bytes;
+		states->unmeasured_bytes = 0;
 		states->rows_since_measured = 0;
 		states->common.counters->of[GV_GROUPS_MEASURED] += states->ngroups;
 	}
-
-	double growth = (double) states->ngroups / states->groups_when_measured;
-
-	return own_bytes + (Size) (states->child_bytes * growth);
+	return own_bytes + states->measured_bytes + states->unmeasured_bytes;
 }
 
 /* Points every row at the one group, for this batch and all that follow. */
@@ -324,6 +341,28 @@ advance(GvStates *states, GvTransition *transition, GvAdvance method,
 	if (transition->bitmap != GV_NO_BITMAP && transition->nfilled < states->ngroups)
 		mark_filled(states, transition, rows);
 	method(&transition->acc, args, rows);
+}
+
+bool
+gv_states_may_swell(const GvStates *states, int transno, const GvColumn *const *args,
+					GvRows rows)
+{
+	const GvTransition *transition = &states->transitions[transno];
+
+	if (transition->unbounded)
+		return true;
+	if (!transition->acc.kernel->decimal_args || args[0]->scale != GV_DECIMAL_MIXED)
+		return false;
+
+	/* A sum of two numerics of a few bytes each may have 100,000 digits. */
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		if (args[0]->scales[row] == GV_DECIMAL_BOXED && !gv_column_is_null(args[0], row))
+			return true;
+	}
+	return false;
 }
 
 void

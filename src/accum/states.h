@@ -47,6 +47,9 @@ extern GvAccumulatorTraits gv_accumulator_traits(const Aggref *aggref);
 extern GvStatesSpec *gv_states_spec_create(AggState *aggstate);
 extern GvAccumulatorTraits gv_states_traits(const GvStatesSpec *spec, int transno);
 
+/* Can a group's state grow with its rows, without bound? */
+extern bool gv_states_unbounded(const GvStatesSpec *spec);
+
 /*
  * Creates empty states in the current memory context.  Records come from
  * "arena".  "capacity" is the most rows in a batch, and a power of two.
@@ -68,7 +71,7 @@ extern void gv_states_extend(GvStates *states, uint32 ngroups);
 
 /*
  * Bytes that by-reference states hold outside the arena and the context of
- * creation.  Cheap enough to call for every batch.
+ * creation.  Cheap enough to call for every new group.
  */
 extern Size gv_states_outside_bytes(GvStates *states);
 
@@ -79,6 +82,10 @@ extern Size gv_states_outside_bytes(GvStates *states);
  * "ids" must last until then; it is not read while there is only one group.
  */
 extern void gv_states_locate(GvStates *states, const uint32 *ids, GvRows rows);
+
+/* Could this update take more than a few words for a group, outside its record? */
+extern bool gv_states_may_swell(const GvStates *states, int transno,
+								const GvColumn *const *args, GvRows rows);
 
 /*
  * Advances one state by the selected rows.  "args" are the aggregate's arguments.
@@ -98,6 +105,12 @@ extern void gv_states_finalize(GvStates *states, uint32 group, Datum *values, bo
 extern bool gv_states_cannot_fail(const GvStates *states);
 
 /*
+ * How many of the "count" groups from "first" on may be finalized as columns, or
+ * exported, if the copies of their states are to take about "bytes".  At least one.
+ */
+extern int gv_states_fitting(GvStates *states, uint32 first, int count, Size bytes);
+
+/*
  * Computes one aggregate for the groups first + row of the selected rows.  A
  * by-reference result goes to "arena"; the current memory context takes litter.
  */
@@ -108,10 +121,10 @@ extern void gv_states_finalize_column(GvStates *states, int aggno, uint32 first,
  * Mergeable states travel between processes as columns, in a private format.
  * This gives their number and types; none is in decimal form.
  */
-extern int gv_states_export_types(const GvStates *states, GvColumnType **types);
+extern int gv_states_export_types(const GvStatesSpec *spec, GvColumnType **types);
 
-/* Fills rows 0 .. count - 1 of those columns from the groups first .. first + count - 1. */
-extern void gv_states_export(GvStates *states, uint32 first, int count,
+/* Fills the selected rows of those columns from the groups first + row. */
+extern void gv_states_export(GvStates *states, uint32 first, GvRows rows,
 							 GvColumn *const *columns, GvArena *arena);
 
 /* Merges exported states into the located groups. */

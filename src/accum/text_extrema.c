@@ -112,6 +112,7 @@ best_string(GvAccumulator *acc, void *state)
 
 const GvAggKernel gv_min_text = {
 	.size = sizeof(text *),
+	.unbounded = true,
 	.update = min_text,
 	.merge = min_text,
 	.flatten = best_string,
@@ -120,6 +121,7 @@ const GvAggKernel gv_min_text = {
 
 const GvAggKernel gv_max_text = {
 	.size = sizeof(text *),
+	.unbounded = true,
 	.update = max_text,
 	.merge = max_text,
 	.flatten = best_string,
@@ -128,6 +130,7 @@ const GvAggKernel gv_max_text = {
 
 const GvAggKernel gv_min_bpchar = {
 	.size = sizeof(text *),
+	.unbounded = true,
 	.update = min_bpchar,
 	.merge = min_bpchar,
 	.flatten = best_string,
@@ -136,6 +139,7 @@ const GvAggKernel gv_min_bpchar = {
 
 const GvAggKernel gv_max_bpchar = {
 	.size = sizeof(text *),
+	.unbounded = true,
 	.update = max_bpchar,
 	.merge = max_bpchar,
 	.flatten = best_string,

@@ -14,7 +14,7 @@ gv_engine_stats(const GvEngine *engine)
 	GvEngineStats stats = engine->stats;
 
 	stats.peak_memory = (int64) engine->workspace.budget.peak;
-	stats.peak_disk = engine->workspace.spill_file.peak_bytes + engine->exchange_disk;
+	stats.peak_disk = gv_peak_private_disk(engine) + engine->exchange_disk;
 	stats.counters = *engine->workspace.aggregation->counters;
 	return stats;
 }
@@ -22,31 +22,29 @@ gv_engine_stats(const GvEngine *engine)
 List *
 gv_engine_store_names(const GvEngine *engine)
 {
+	const GvTablesSpec *spec = &engine->workspace.spec;
 	List *names = NIL;
 
-	for (int t = 0; t < engine->nsets; t++)
-	{
-		const GvTableSpec *spec = list_nth(engine->specs, t);
-
-		names = lappend(names, pstrdup(gv_groups_store_name(&spec->groups)));
-	}
+	for (int t = 0; t < spec->nsets; t++)
+		names = lappend(names, pstrdup(gv_groups_store_name(&spec->tables[t].groups)));
 	return names;
 }
 
 List *
 gv_engine_generic_keys(const GvEngine *engine)
 {
+	const GvWorkspace *workspace = &engine->workspace;
 	List *exprs = NIL;
-	ListCell *cell;
 
-	foreach(cell, engine->specs)
+	for (int t = 0; t < workspace->spec.ntables; t++)
 	{
-		const GvTableSpec *spec = lfirst(cell);
+		const GvTableSpec *spec = &workspace->spec.tables[t];
+		const int *inputs = spec->feeds[GV_FEED_INPUT].inputs;
 
 		for (int k = 0; k < spec->groups.nkeys; k++)
 		{
 			if (spec->groups.keys[k].kind == &gv_key_generic)
-				exprs = lappend(exprs, gv_input(&engine->inputs, spec->inputs[k])->expr);
+				exprs = lappend(exprs, gv_input(&workspace->inputs, inputs[k])->expr);
 		}
 	}
 	return exprs;
@@ -72,5 +70,5 @@ gv_engine_generic_aggregates(const GvEngine *engine)
 List *
 gv_engine_generic_exprs(const GvEngine *engine)
 {
-	return gv_outputs_generic_exprs(engine->inputs.outputs);
+	return gv_outputs_generic_exprs(engine->workspace.inputs.outputs);
 }

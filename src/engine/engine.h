@@ -3,12 +3,12 @@
  *		Runs an aggregation, and hands out its groups a tableful at a time.
  *
  *		while ((table = gv_engine_next(engine)) != NULL)
- *			emit the groups 0 .. table->groups->ngroups - 1;
+ *			emit what gv_table_groups() selects of the ids 0 .. table->groups->ngroups - 1;
  */
 #ifndef GV_ENGINE_H
 #define GV_ENGINE_H
 
-#include "engine/table.h"
+#include "engine/roles.h"
 #include "exchange/exchange.h"
 
 typedef struct GvEngineStats

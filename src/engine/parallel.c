@@ -2,15 +2,24 @@
  * parallel.c
  *		The engine's schedule when several processes share an aggregation.
  *
- * 1. Each aggregates its share of the input into its own tables.  What does not
- *    fit goes to the exchange as rows.  A DISTINCT argument's table only drops
- *    repeats here, and sends every new value on.
- * 2. Each claims partitions of those values, and feeds the distinct ones to its
- *    own groups.  Then it sends its groups, with their states, to the exchange.
- * 3. Each claims partitions of the groups, and finishes them.
+ * The exchange (exchange.c) has a lane for each feed of each table, divided into hash
+ * partitions.  All processes go through its steps together:
  *
- * Everyone waits at the end of the first two steps, and nobody returns a row
- * before the third.  A process that arrives late joins at the current step.
+ * INPUT.  Each aggregates its share of the input into its own tables.  Rows that a
+ * table refuses go to its lanes.  A filter sees all the rows here, but only drops
+ * repeats: it cannot know what the others have seen, and sends every new value on.
+ *
+ * GROUPS.  Each claims partitions of the filters' lanes, and runs them through a
+ * filter again.  A value that is new there is new to the whole query, so it goes to
+ * this process's own table of groups, or failing that to the set's DISTINCT lane.
+ * When no partition is left, the process sends its groups to the STATES lanes.
+ *
+ * FINISH.  Each claims partitions of the sets' lanes.  All that anyone has of a
+ * group is in one of them, so a pass over its feeds finishes the groups, and they are
+ * handed out.  What such a pass refuses is spilled privately, as in a serial query.
+ *
+ * Everyone waits at the end of the first two steps, and nobody returns a row before
+ * the third.  A process that arrives late joins at the current step, with empty tables.
  */
 #include "postgres.h"
 
@@ -29,7 +38,7 @@ first_lane(const GvEngine *engine, int table)
 	int lane = 0;
 
 	for (int t = 0; t < table; t++)
-		lane += ((GvTableSpec *) list_nth(engine->specs, t))->nfeeds;
+		lane += engine->workspace.spec.tables[t].nfeeds;
 	return lane;
 }
 
@@ -41,7 +50,7 @@ gv_engine_exchange_shape(const GvEngine *engine, int nparticipants)
 
 	return (GvExchangeShape){
 		.nparticipants = nparticipants,
-		.nlanes = first_lane(engine, engine->ntables),
+		.nlanes = first_lane(engine, engine->workspace.spec.ntables),
 		.npartitions = Min(npartitions, MAX_PARTITIONS),
 	};
 }
@@ -68,8 +77,9 @@ begin_sending(GvEngine *engine, int t)
 {
 	GvTable *table = gv_begin_pass(engine, t, 0, 0);
 
-	table->exchange = gv_exchange_sink(engine->exchange, first_lane(engine, t));
-	table->target = NULL;
+	table->overflow.exchange = gv_exchange_sink(engine->exchange, first_lane(engine, t));
+	if (table->spec->role == GV_ROLE_FILTER)
+		gv_table_set_target(table, NULL);
 }
 
 /* Aggregates a partition of one of the tables first .. last - 1, and returns which. */
@@ -88,7 +98,7 @@ receive(GvEngine *engine, int first, int last)
 		if (t >= last)
 			return GV_NO_TABLE;
 
-		const GvTableSpec *spec = list_nth(engine->specs, t);
+		const GvTableSpec *spec = &engine->workspace.spec.tables[t];
 		int lane = first_lane(engine, t);
 		double nrows = 0;
 
@@ -98,14 +108,12 @@ receive(GvEngine *engine, int first, int last)
 			continue;
 
 		gv_drop_tables(engine, first, last, t);
-
-		GvTable *table = gv_begin_pass(engine, t, GV_EXCHANGE_LEVEL, nrows);
-
+		gv_begin_pass(engine, t, GV_EXCHANGE_LEVEL, nrows);
 		for (int feed = 0; feed < spec->nfeeds; feed++)
 		{
 			if (gv_exchange_rows(exchange, lane + feed, partition) > 0)
-				gv_table_consume_stream(table, feed,
-										gv_exchange_stream(exchange, lane + feed, partition));
+				gv_consume_stream(engine, t, feed,
+								  gv_exchange_stream(exchange, lane + feed, partition));
 		}
 		gv_end_pass(engine, t);
 		return t;
@@ -115,23 +123,26 @@ receive(GvEngine *engine, int first, int last)
 static void
 send_input(GvEngine *engine)
 {
-	for (int t = engine->nsets; t < engine->ntables; t++)
+	const GvTablesSpec *spec = &engine->workspace.spec;
+
+	for (int t = spec->nsets; t < spec->ntables; t++)
 		begin_sending(engine, t);
 	gv_consume_input(engine);
 	gv_budget_note_peak(&engine->workspace.budget);
-	gv_drop_tables(engine, engine->nsets, engine->ntables, GV_NO_TABLE);
+	gv_drop_filters(engine);
 }
 
 static void
 send_groups(GvEngine *engine)
 {
+	const GvTablesSpec *spec = &engine->workspace.spec;
 	int t;
 
-	while ((t = receive(engine, engine->nsets, engine->ntables)) != GV_NO_TABLE)
-		gv_drain_distinct(engine, t);
-	gv_drop_tables(engine, engine->nsets, engine->ntables, GV_NO_TABLE);
+	while ((t = receive(engine, spec->nsets, spec->ntables)) != GV_NO_TABLE)
+		gv_drain_filter(engine, t);
+	gv_drop_filters(engine);
 
-	for (t = 0; t < engine->nsets; t++)
+	for (t = 0; t < spec->nsets; t++)
 	{
 		/* The rows' buffers make way for the states'. */
 		gv_exchange_flush(engine->exchange);
@@ -146,7 +157,7 @@ gv_parallel_send(GvEngine *engine)
 	GvExchange *exchange = engine->exchange;
 	GvExchangeStep step = gv_exchange_join(exchange);
 
-	for (int t = 0; t < engine->nsets; t++)
+	for (int t = 0; t < engine->workspace.spec.nsets; t++)
 		begin_sending(engine, t);
 	if (step == GV_EXCHANGE_INPUT)
 	{
@@ -164,7 +175,7 @@ gv_parallel_send(GvEngine *engine)
 GvTable *
 gv_parallel_receive(GvEngine *engine)
 {
-	int t = receive(engine, 0, engine->nsets);
+	int t = receive(engine, 0, engine->workspace.spec.nsets);
 
 	if (t == GV_NO_TABLE)
 		return NULL;

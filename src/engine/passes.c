@@ -1,31 +1,74 @@
 /*
  * passes.c
  *		The steps that the engine's serial and parallel schedules are made of.
+ *
+ * A pass empties some tables and feeds them a run of rows.  A table takes the rows
+ * of as many groups as fit, and refuses all rows of the others (table.c).  A refused
+ * row is then in one of these states, until a later pass takes it:
+ *
+ * PARTITIONED at some level.  The table's overflow has dealt it out by its keys' hash
+ * (overflow.c).  Each partition gets a pass with the whole budget to itself, and what
+ * that refuses is PARTITIONED one level deeper, with the hash salted anew.  The newest
+ * partition goes first, so that few wait at a time, and its tape is reused as it is
+ * read.  Such a pass admits its first groups whatever they take, so even keys that no
+ * hash tells apart run out in the end.
+ *
+ * BACKLOGGED.  Where several tables might refuse the same row, the first pass
+ * partitions nothing, but keeps one copy for them all (backlog.c).  Each table in turn
+ * then has passes over slices of that, and what those refuse is PARTITIONED.  One
+ * slice's partitions are finished before the next slice begins.
+ *
+ * EXCHANGED.  In a parallel query's first pass, the partitions are the exchange's, and
+ * any process may take them (parallel.c).
+ *
+ * In any of these, a row is either evaluated or stored (forms.c).
+ *
+ * In a serial query, a grouping set and its DISTINCT filters go through each pass
+ * together.  The filters see only the rows that the set has taken: a row that it
+ * refuses waits once, whole.  What a filter refuses is of a group that is in memory,
+ * so the filters' leftovers are drained before the set's table is finished.
  */
 #include "postgres.h"
+
+#include "miscadmin.h"
 
 #include "engine/passes.h"
 #include "engine/rollup.h"
 
+/* Where the current batch of inputs comes from. */
+typedef enum Origin
+{
+	FROM_CHILD,
+	FROM_STORED,
+	FROM_EVALUATED, /* so its stored columns are not there */
+} Origin;
+
+static const GvTableRole *const roles[] = {
+	[GV_ROLE_GROUPS] = &gv_groups_role,
+	[GV_ROLE_FILTER] = &gv_filter_role,
+};
+
 GvTable *
 gv_begin_pass(GvEngine *engine, int t, int level, double expected_rows)
 {
-	const GvTableSpec *spec = list_nth(engine->specs, t);
+	GvWorkspace *workspace = &engine->workspace;
+	const GvTableSpec *spec = &workspace->spec.tables[t];
 
 	if (engine->tables[t] == NULL)
 	{
-		Size limit = engine->workspace.budget.limit;
+		Size limit = workspace->budget.limit;
 
-		/* The groups stay while their DISTINCT arguments' partitions need room. */
-		if (spec->set != NULL && engine->ntables > engine->nsets)
+		/* The groups stay while their filters' leftovers need room. */
+		if (spec->role == GV_ROLE_GROUPS && workspace->spec.nfilters > 0)
 			limit /= 2;
-		engine->tables[t] = gv_table_create(spec, &engine->workspace, limit);
+		engine->tables[t] = gv_table_create(roles[spec->role], spec, workspace, limit);
 	}
 
 	GvTable *table = engine->tables[t];
 
 	gv_table_begin_pass(table, level, expected_rows);
-	table->target = spec->set == NULL ? engine->tables[spec->target] : NULL;
+	if (spec->role == GV_ROLE_FILTER)
+		gv_table_set_target(table, engine->tables[spec->target]);
 	return table;
 }
 
@@ -34,6 +77,8 @@ gv_end_pass(GvEngine *engine, int t)
 {
 	List *partitions = gv_table_end_pass(engine->tables[t]);
 
+	if (engine->backlog != NULL)
+		engine->load += gv_table_load(engine->tables[t]);
 	if (partitions == NIL)
 		return;
 
@@ -60,67 +105,335 @@ gv_drop_tables(GvEngine *engine, int first, int last, int keep)
 	}
 }
 
+void
+gv_drop_filters(GvEngine *engine)
+{
+	const GvTablesSpec *spec = &engine->workspace.spec;
+
+	gv_drop_tables(engine, spec->nsets, spec->ntables, GV_NO_TABLE);
+}
+
+int64
+gv_peak_private_disk(const GvEngine *engine)
+{
+	int64 bytes = gv_spill_file_bytes(&engine->workspace.spill_file);
+
+	/* Neither file shrinks before it is deleted. */
+	if (engine->backlog != NULL)
+		bytes += gv_backlog_disk_bytes(engine->backlog);
+	return Max(engine->stats.peak_disk, bytes);
+}
+
+void
+gv_drop_leftovers(GvEngine *engine)
+{
+	engine->stats.peak_disk = gv_peak_private_disk(engine);
+	gv_spill_file_close(&engine->workspace.spill_file);
+	memset(engine->pending, 0, engine->workspace.spec.ntables * sizeof(List *));
+	if (engine->backlog != NULL)
+		gv_backlog_destroy(engine->backlog);
+	engine->backlog = NULL;
+}
+
 const GvColumn *const *
 gv_input_columns(GvEngine *engine, int t)
 {
-	const GvTableSpec *spec = list_nth(engine->specs, t);
+	return gv_feed_columns(&engine->workspace,
+						   &engine->workspace.spec.tables[t].feeds[GV_FEED_INPUT],
+						   engine->feed_columns);
+}
 
-	for (int c = 0; c < spec->feeds[GV_FEED_INPUT].layout.ncolumns; c++)
-		engine->feed_columns[c] = engine->inputs.columns[spec->inputs[c]];
-	return engine->feed_columns;
+/* Could several tables refuse the same row of the child?  A set without keys refuses none. */
+static bool
+needs_backlog(const GvWorkspace *workspace)
+{
+	const GvTablesSpec *spec = &workspace->spec;
+	int copies = 0;
+
+	for (int t = 0; t < spec->nsets && copies < 2; t++)
+		copies += Max(spec->tables[t].groups.nkeys > 0, spec->nfilters);
+	return copies > 1 && !workspace->exchanging;
+}
+
+static void
+put_aside(GvEngine *engine, int t, GvRows refused, Origin origin)
+{
+	if (refused.count == 0)
+		return;
+
+	if (origin != FROM_CHILD || !needs_backlog(&engine->workspace))
+	{
+		gv_overflow_input(&engine->tables[t]->overflow, refused, origin != FROM_EVALUATED);
+		return;
+	}
+	if (engine->backlog == NULL)
+		engine->backlog = gv_backlog_create(&engine->workspace);
+	engine->spilled = true;
+	gv_backlog_mark(engine->backlog, t, refused);
+}
+
+/* Returns whether the table took every row. */
+static bool
+feed_table(GvEngine *engine, int t, GvRows rows, Origin origin)
+{
+	GvTable *table = engine->tables[t];
+	const GvColumn *const *columns = gv_input_columns(engine, t);
+	int finer = origin == FROM_CHILD ? table->spec->finer : GV_NO_TABLE;
+	GvRows refused = finer != GV_NO_TABLE
+						 ? gv_rollup_consume(table, engine->tables[finer], columns, rows.count)
+						 : gv_table_consume(table, GV_FEED_INPUT, columns, rows);
+
+	put_aside(engine, t, refused, origin);
+	return refused.count == 0;
+}
+
+/* Feeds a set's filters.  Every aggregate whose DISTINCT is hashed ignores NULLs. */
+static void
+feed_filters(GvEngine *engine, int set, GvRows rows, Origin origin)
+{
+	const GvTablesSpec *spec = &engine->workspace.spec;
+	const GvColumn *const *inputs = engine->workspace.inputs.columns;
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+
+	for (int t = gv_first_filter(spec, set); t < gv_first_filter(spec, set + 1); t++)
+	{
+		const GvTableSpec *table = &spec->tables[t];
+		int argument = table->feeds[GV_FEED_INPUT].inputs[table->groups.nkeys - 1];
+		GvRows passed = table->filter == GV_UNFILTERED
+							? rows
+							: gv_rows_true(rows, inputs[table->filter], buffer);
+
+		feed_table(engine, t, gv_rows_not_null(passed, inputs[argument], buffer), origin);
+	}
+}
+
+/* Do table t's passes include its filters? */
+static bool
+brings_filters(const GvWorkspace *workspace, int t)
+{
+	return t < workspace->spec.nsets && workspace->spec.nfilters > 0 && !workspace->exchanging;
+}
+
+static void
+feed(GvEngine *engine, int t, GvRows rows, Origin origin)
+{
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+	bool took_all = feed_table(engine, t, rows, origin);
+
+	if (brings_filters(&engine->workspace, t))
+		feed_filters(engine, t,
+					 took_all ? rows
+							  : gv_rows_by_group(rows, engine->tables[t]->ids, true, buffer),
+					 origin);
 }
 
 void
 gv_consume_input(GvEngine *engine)
 {
-	uint16 buffer[GV_MAX_BATCH_ROWS];
+	GvWorkspace *workspace = &engine->workspace;
 	int nrows;
 
-	while ((nrows = gv_inputs_next(&engine->inputs)) > 0)
+	while ((nrows = gv_inputs_next(&workspace->inputs)) > 0)
 	{
-		for (int t = 0; t < engine->ntables; t++)
+		for (int t = 0; t < workspace->spec.nsets; t++)
 		{
-			const GvTableSpec *spec = engine->tables[t]->spec;
-			const GvColumn *const *columns = gv_input_columns(engine, t);
-			GvRows rows = gv_rows_first(nrows);
-
-			/* Every aggregate whose DISTINCT is hashed ignores NULLs. */
-			if (spec->filter != GV_UNFILTERED)
-				rows = gv_input(&engine->inputs, spec->filter)->passed;
-			if (spec->set == NULL)
-				rows = gv_rows_not_null(rows, columns[spec->groups.nkeys - 1], buffer);
-
-			if (spec->finer != GV_NO_TABLE)
-				gv_rollup_consume(engine->tables[t], engine->tables[spec->finer], columns,
-								  nrows);
-			else
-				gv_table_consume(engine->tables[t], GV_FEED_INPUT, columns, rows);
+			feed(engine, t, gv_rows_first(nrows), FROM_CHILD);
+			if (workspace->exchanging)
+				feed_filters(engine, t, gv_rows_first(nrows), FROM_CHILD);
 		}
+		if (engine->backlog != NULL)
+			gv_backlog_write(engine->backlog, nrows);
 	}
 }
 
-GvTable *
-gv_pass_over_spill(GvEngine *engine, int t)
+/* Finishes the filters first .. last - 1, whose sets are in memory. */
+static void
+finish_filters(GvEngine *engine, int first, int last)
 {
-	/* The newest first, so that few partitions wait at a time. */
-	GvPartition *partition = llast(engine->pending[t]);
-	GvTable *table = gv_begin_pass(engine, t, partition->level, partition->nrows);
+	for (int t = first; t < last; t++)
+		gv_end_pass(engine, t);
 
-	engine->pending[t] = list_delete_last(engine->pending[t]);
-	for (int feed = 0; feed < table->spec->nfeeds; feed++)
-	{
-		if (partition->feeds[feed].tape != NULL)
-			gv_table_consume_stream(table, feed, &partition->feeds[feed].stream);
-	}
-	pfree(partition);
-	gv_end_pass(engine, t);
-	return table;
+	double load = engine->load;
+
+	for (int t = first; t < last; t++)
+		gv_drain_filter(engine, t);
+	gv_drop_filters(engine);
+	engine->load = load;
 }
 
 void
-gv_drain_distinct(GvEngine *engine, int t)
+gv_pass_over_input(GvEngine *engine)
 {
-	gv_drop_tables(engine, engine->nsets, engine->ntables, t);
-	while (engine->pending[t] != NIL)
-		gv_pass_over_spill(engine, t);
+	GvWorkspace *workspace = &engine->workspace;
+	const GvTablesSpec *spec = &workspace->spec;
+	bool has_backlog = needs_backlog(workspace);
+
+	for (int t = 0; t < spec->ntables; t++)
+	{
+		GvTable *table =
+			gv_begin_pass(engine, t, 0, workspace->aggregation->child->plan->plan_rows);
+
+		/* With a backlog, each table will have passes of its own to make progress in. */
+		table->must_admit = !has_backlog || table->spec->groups.nkeys == 0;
+	}
+	gv_consume_input(engine);
+
+	finish_filters(engine, spec->nsets, spec->ntables);
+	for (int t = 0; t < spec->nsets; t++)
+	{
+		gv_table_ensure_group(engine->tables[t]);
+		gv_end_pass(engine, t);
+	}
+}
+
+static void
+restore_inputs(GvEngine *engine, const GvFeed *form, const GvColumn *const *columns)
+{
+	for (int c = 0; c < form->layout.ncolumns; c++)
+		engine->workspace.inputs.columns[form->inputs[c]] = columns[c];
+}
+
+static GvReplay *
+start_replay(GvEngine *engine, const GvColumn *const *columns, GvRows rows)
+{
+	if (engine->replay == NULL)
+		engine->replay = gv_replay_create(&engine->workspace);
+	gv_replay_start(engine->replay, columns, rows);
+	return engine->replay;
+}
+
+void
+gv_consume_stream(GvEngine *engine, int t, int number, GvBlockStream *stream)
+{
+	GvTable *table = engine->tables[t];
+	GvBlockReader *reader = gv_overflow_reader(&table->overflow, number);
+	const GvColumn *const *columns;
+	int nrows;
+
+	while ((nrows = gv_block_reader_next(reader, stream, &columns)) > 0)
+	{
+		if (number == GV_FEED_INPUT)
+		{
+			restore_inputs(engine, gv_overflow_feed(&table->overflow, number), columns);
+			feed(engine, t, gv_rows_first(nrows), FROM_EVALUATED);
+		}
+		else if (number == GV_FEED_STORED)
+		{
+			GvReplay *replay = start_replay(engine, columns, gv_rows_first(nrows));
+
+			while ((nrows = gv_replay_next(replay)) > 0)
+				feed(engine, t, gv_rows_first(nrows), FROM_STORED);
+		}
+		else
+			gv_table_consume_or_overflow(table, number, columns, gv_rows_first(nrows));
+	}
+}
+
+/* Picks out the slice's rows as early as their keys are known, to evaluate no others. */
+static void
+consume_backlogged(GvEngine *engine, int t, GvBacklogBatch batch)
+{
+	const GvTablesSpec *spec = &engine->workspace.spec;
+	bool stored = batch.form == &spec->stored;
+	bool keys_known = !stored || !spec->tables[t].computed_keys;
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+	GvRows rows = batch.rows;
+
+	CHECK_FOR_INTERRUPTS();
+	restore_inputs(engine, batch.form, batch.columns);
+	if (keys_known)
+		rows = gv_backlog_in_slice(engine->backlog, gv_input_columns(engine, t), rows, buffer);
+	if (!stored)
+	{
+		feed(engine, t, rows, FROM_EVALUATED);
+		return;
+	}
+
+	GvReplay *replay = start_replay(engine, batch.columns, rows);
+
+	while ((rows = gv_rows_first(gv_replay_next(replay))).count > 0)
+	{
+		if (!keys_known)
+			rows =
+				gv_backlog_in_slice(engine->backlog, gv_input_columns(engine, t), rows, buffer);
+		feed(engine, t, rows, FROM_STORED);
+	}
+}
+
+/* The other sets' tables have been handed out, or the other filters have ended their passes. */
+static void
+begin_later_pass(GvEngine *engine, int t, int level, double expected_rows)
+{
+	const GvTablesSpec *spec = &engine->workspace.spec;
+
+	if (t < spec->nsets)
+		gv_drop_tables(engine, 0, spec->nsets, t);
+	gv_begin_pass(engine, t, level, expected_rows);
+	for (int f = 0; brings_filters(&engine->workspace, t) && f < spec->nfilters; f++)
+		gv_begin_pass(engine, gv_first_filter(spec, t) + f, level, expected_rows);
+}
+
+static void
+end_later_pass(GvEngine *engine, int t)
+{
+	const GvTablesSpec *spec = &engine->workspace.spec;
+
+	if (brings_filters(&engine->workspace, t))
+		finish_filters(engine, gv_first_filter(spec, t), gv_first_filter(spec, t + 1));
+	gv_end_pass(engine, t);
+}
+
+static void
+pass_over_partition(GvEngine *engine, int t)
+{
+	GvPartition *partition = llast(engine->pending[t]);
+
+	engine->pending[t] = list_delete_last(engine->pending[t]);
+	begin_later_pass(engine, t, partition->level, partition->nrows);
+	for (int number = 0; number < engine->tables[t]->spec->nfeeds; number++)
+	{
+		if (partition->feeds[number].tape != NULL)
+			gv_consume_stream(engine, t, number, &partition->feeds[number].stream);
+	}
+	pfree(partition);
+	end_later_pass(engine, t);
+}
+
+static bool
+pass_over_slice(GvEngine *engine, int t)
+{
+	GvBacklog *backlog = engine->backlog;
+	GvBacklogBatch batch;
+	double expected_rows;
+
+	if (backlog == NULL || !gv_backlog_begin_slice(backlog, t, &expected_rows))
+		return false;
+
+	engine->stats.batches++;
+	engine->load = 0;
+	begin_later_pass(engine, t, GV_BACKLOG_LEVEL, expected_rows);
+	while (gv_backlog_next(backlog, &batch))
+		consume_backlogged(engine, t, batch);
+	end_later_pass(engine, t);
+	gv_backlog_end_slice(backlog, engine->load);
+	return true;
+}
+
+bool
+gv_pass_over_leftovers(GvEngine *engine, int t)
+{
+	if (engine->pending[t] == NIL)
+		return pass_over_slice(engine, t);
+	pass_over_partition(engine, t);
+	return true;
+}
+
+void
+gv_drain_filter(GvEngine *engine, int t)
+{
+	const GvTablesSpec *spec = &engine->workspace.spec;
+
+	gv_drop_tables(engine, spec->nsets, spec->ntables, t);
+	while (gv_pass_over_leftovers(engine, t))
+		;
 }

@@ -1,33 +1,47 @@
 /*
  * passes.h
- *		The steps that the engine's serial and parallel schedules are made of.
+ *		The engine's state, and the steps that its serial and parallel schedules are
+ *		made of.  Private to this folder.
  */
 #ifndef GV_PASSES_H
 #define GV_PASSES_H
 
+#include "engine/backlog.h"
 #include "engine/engine.h"
+#include "engine/replay.h"
 
-/* Private to this folder. */
+/* See engine.c. */
+typedef enum GvPhase
+{
+	GV_PHASE_IDLE,
+	GV_PHASE_STREAMING,
+	GV_PHASE_FIRST_TABLES,
+	GV_PHASE_LEFTOVERS,
+} GvPhase;
+
 struct GvEngine
 {
 	GvWorkspace workspace;
-	Size held_back; /* of the node's memory, from the workspace's budget */
-	GvInputs inputs;
-	List *specs; /* of GvTableSpec, the grouping sets' first */
-	int nsets;
-	int ntables;
 	GvTable **tables; /* by spec; NULL while not needed */
-	List **pending;	  /* by spec: spilled partitions that await their pass */
 	const GvColumn **feed_columns;
+
+	GvPhase phase;
+	int next_set; /* the next whose first table is to be handed out */
+
+	/* What waits for a later pass. */
+	bool spilled;
+	List **pending;		/* by spec: partitions */
+	GvBacklog *backlog; /* these two are made at first use */
+	GvReplay *replay;
+	double load; /* of the tables whose passes have ended, since it was zeroed */
+
+	/* While streaming: the part of the batch that is still to be consumed. */
+	GvRows rest;
+	uint16 *rest_buffer;
+	int last_cluster; /* the row at which the batch's last group begins, or -1 */
 
 	GvExchange *exchange; /* NULL unless other processes take part */
 	int64 exchange_disk;
-
-	bool started;
-	bool input_ended;
-	bool spilled;
-	int next_set; /* the next whose first pass is to be handed out */
-	GvRows rest;  /* when streaming, the part of the batch that is still to be consumed */
 	GvEngineStats stats;
 };
 
@@ -39,6 +53,7 @@ extern void gv_end_pass(GvEngine *engine, int t);
 
 /* Frees the tables first .. last - 1, except "keep", which may be GV_NO_TABLE. */
 extern void gv_drop_tables(GvEngine *engine, int first, int last, int keep);
+extern void gv_drop_filters(GvEngine *engine);
 
 /* The columns of the current batch that table t takes. */
 extern const GvColumn *const *gv_input_columns(GvEngine *engine, int t);
@@ -46,11 +61,23 @@ extern const GvColumn *const *gv_input_columns(GvEngine *engine, int t);
 /* Feeds every table with all the input that is left. */
 extern void gv_consume_input(GvEngine *engine);
 
-/* Aggregates one of table t's spilled partitions, of which there must be one. */
-extern GvTable *gv_pass_over_spill(GvEngine *engine, int t);
+/* Runs the serial first pass, up to the point where the sets' tables are finished. */
+extern void gv_pass_over_input(GvEngine *engine);
 
-/* Runs a DISTINCT argument's spilled partitions, freeing the other arguments' tables. */
-extern void gv_drain_distinct(GvEngine *engine, int t);
+/* Feeds table t with one feed of a partition. */
+extern void gv_consume_stream(GvEngine *engine, int t, int feed, GvBlockStream *stream);
+
+/* Runs a pass over some of the rows that table t has refused.  Returns false if none wait. */
+extern bool gv_pass_over_leftovers(GvEngine *engine, int t);
+
+/* Runs all of a filter's leftovers, freeing the other filters. */
+extern void gv_drain_filter(GvEngine *engine, int t);
+
+/* The most that has waited at a time, the exchange aside. */
+extern int64 gv_peak_private_disk(const GvEngine *engine);
+
+/* Forgets whatever waits, and deletes its files. */
+extern void gv_drop_leftovers(GvEngine *engine);
 
 /* Sends this process's share of the input through the exchange. */
 extern void gv_parallel_send(GvEngine *engine);

@@ -13,7 +13,7 @@
 /* The array has this many entries for each row of a batch, and so counts as scratch space. */
 #define ENTRIES_PER_ROW 8
 
-void
+GvRows
 gv_rollup_consume(GvTable *table, const GvTable *finer, const GvColumn *const *columns,
 				  int nrows)
 {
@@ -21,10 +21,7 @@ gv_rollup_consume(GvTable *table, const GvTable *finer, const GvColumn *const *c
 	GvRows rows = gv_rows_first(nrows);
 
 	if (finer->closed || finer->groups->ngroups > nentries)
-	{
-		gv_table_consume(table, GV_FEED_INPUT, columns, rows);
-		return;
-	}
+		return gv_table_consume(table, GV_FEED_INPUT, columns, rows);
 
 	if (table->by_finer_id == NULL)
 		table->by_finer_id =
@@ -48,8 +45,12 @@ gv_rollup_consume(GvTable *table, const GvTable *finer, const GvColumn *const *c
 	GvRows unknown =
 		all_ids == GV_NO_GROUP ? gv_rows_by_group(rows, ids, false, buffer) : gv_rows_first(0);
 
-	table->workspace->aggregation->counters->of[GV_ROWS_ROLLED_UP] += nrows - unknown.count;
-	gv_table_consume_partly_known(table, GV_FEED_INPUT, columns, rows, unknown);
+	gv_workspace_count(table->workspace, GV_ROWS_ROLLED_UP, nrows - unknown.count);
+
+	GvRows refused =
+		gv_table_consume_partly_known(table, GV_FEED_INPUT, columns, rows, unknown);
+
 	for (int i = 0; i < unknown.count; i++)
 		known[finer_ids[unknown.index[i]]] = ids[unknown.index[i]];
+	return refused;
 }

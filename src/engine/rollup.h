@@ -7,8 +7,8 @@
 
 #include "engine/table.h"
 
-/* Aggregates a batch that "finer", which has all the table's keys, has just taken. */
-extern void gv_rollup_consume(GvTable *table, const GvTable *finer,
-							  const GvColumn *const *columns, int nrows);
+/* Is gv_table_consume() for a batch that "finer", which has all the keys, has just taken. */
+extern GvRows gv_rollup_consume(GvTable *table, const GvTable *finer,
+								const GvColumn *const *columns, int nrows);
 
 #endif /* GV_ROLLUP_H */

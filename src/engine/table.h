@@ -1,56 +1,68 @@
 /*
  * table.h
- *		One hash table: groups, their states, and the overflow of both.
+ *		One hash table: which groups it admits, whatever its role does with them.
  */
 #ifndef GV_TABLE_H
 #define GV_TABLE_H
 
-#include "accum/states.h"
-#include "engine/table_spec.h"
-#include "spill/spill.h"
+#include "engine/overflow.h"
 
-/* What all the tables of one engine have in common. */
-typedef struct GvWorkspace
-{
-	const GvAggregation *aggregation;
-	const GvStatesSpec *states;
-	GvBudget budget;
-	int capacity;	  /* rows in a batch */
-	Size batch_bytes; /* by-reference bytes in a batch */
-	Size table_floor; /* what a table may take whatever the others do */
-	int max_tapes;	  /* that one table's spill may write at once */
-	GvSpillFile spill_file;
-	GvBlockBuffer block;
-} GvWorkspace;
+typedef struct GvTable GvTable;
 
-typedef struct GvTable
+/* The rows' groups are in table->ids. */
+typedef void (*GvTakeRows)(GvTable *table, int feed, const GvColumn *const *columns,
+						   GvRows rows);
+
+/* What a table keeps for its groups, and does with their rows.  See roles.h. */
+typedef struct GvTableRole
 {
+	Size size; /* of the role's own struct, which begins with a zeroed GvTable */
+
+	/* Takes rows of which some have just founded groups.  It may withdraw those. */
+	GvTakeRows new_rows;
+
+	/* The others are optional.  This one takes rows whose groups were all there. */
+	GvTakeRows known_rows;
+
+	void (*create)(GvTable *table);
+	void (*reset)(GvTable *table);
+	void (*destroy)(GvTable *table);
+
+	/* What having so many groups would take from the arena, beside their keys. */
+	Size (*bytes_needed)(const GvTable *table, uint32 ngroups);
+
+	/* What the groups hold outside the table's memory context. */
+	Size (*outside_bytes)(GvTable *table);
+} GvTableRole;
+
+struct GvTable
+{
+	const GvTableRole *role;
 	const GvTableSpec *spec;
 	GvWorkspace *workspace;
 	GvBudget budget;
 	GvArena arena;
 	GvGroups *groups;
-	GvStates *states; /* NULL in a DISTINCT argument's table */
-	GvLayout states_layout;
-	struct GvTable *target; /* takes the rows that are new here; if NULL, the exchange does */
+	GvOverflow overflow;
 
 	/* The pass under way. */
-	int level;
-	double expected_rows;
-	double rows_seen;
-	bool closed;	  /* admits no more groups */
-	GvSink *exchange; /* where overflow goes in a parallel query's first pass */
-	GvSink *spill;	  /* where it goes otherwise */
+	bool must_admit; /* its first groups, whatever they take, so that there is progress */
+	bool closed;	 /* admits no more groups */
+
+	/* Withdrawn groups, all of one batch: by id - first_withdrawn, or NULL if none ever. */
+	bool *withdrawn;
+	uint32 first_withdrawn;
+	int nwithdrawn;
 
 	uint32 *ids;
+	uint16 *refused;
 	uint32 *by_finer_id; /* see rollup.c */
 	uint32 nfiner_ids;
-	GvBlockReader **readers; /* by feed; made at first use */
-	GvColumn *masked;		 /* by column of GV_FEED_INPUT; likewise */
-} GvTable;
+};
 
 /* The table has a memory context of its own, and may hold "limit" bytes at most. */
-extern GvTable *gv_table_create(const GvTableSpec *spec, GvWorkspace *workspace, Size limit);
+extern GvTable *gv_table_create(const GvTableRole *role, const GvTableSpec *spec,
+								GvWorkspace *workspace, Size limit);
 extern void gv_table_destroy(GvTable *table);
 
 /* Empties the table for a pass over rows that have been partitioned "level" times. */
@@ -60,27 +72,38 @@ extern void gv_table_begin_pass(GvTable *table, int level, double expected_rows)
 extern List *gv_table_end_pass(GvTable *table);
 
 /*
- * Aggregates the selected rows, whose groups are already in "ids" unless they are
- * "unknown".  Rows of groups that do not fit overflow, except under
- * GV_STREAM_WHEN_FULL: then nothing is done, and the result is false.
+ * Takes the selected rows, whose groups are already in "ids" unless they are
+ * "unknown".  Returns those whose groups it has no room for, which then have
+ * GV_NO_GROUP there.  The result lasts until the next call.
  */
-extern bool gv_table_consume_partly_known(GvTable *table, int feed,
-										  const GvColumn *const *columns, GvRows rows,
-										  GvRows unknown);
+extern GvRows gv_table_consume_partly_known(GvTable *table, int feed,
+											const GvColumn *const *columns, GvRows rows,
+											GvRows unknown);
 
-static inline bool
+static inline GvRows
 gv_table_consume(GvTable *table, int feed, const GvColumn *const *columns, GvRows rows)
 {
 	return gv_table_consume_partly_known(table, feed, columns, rows, rows);
 }
 
-extern void gv_table_consume_stream(GvTable *table, int feed, GvBlockStream *stream);
+/* The same for a feed that has only one form: what is refused overflows. */
+extern void gv_table_consume_or_overflow(GvTable *table, int feed,
+										 const GvColumn *const *columns, GvRows rows);
 
-/* Gives a grouping set with no keys its one group, if no row has. */
-extern void gv_table_ensure_group(GvTable *table);
+/* For roles: how much the groups may hold outside, now that new ones have been inserted. */
+extern Size gv_table_outside_allowed(GvTable *table);
 
-/* Sends every group and its states to the exchange. */
-extern void gv_table_send_states(GvTable *table);
+/* For roles: takes back the groups that these rows just founded, and closes the table. */
+extern void gv_table_withdraw(GvTable *table, GvRows founders);
+
+/* For roles: gives withdrawn groups' rows GV_NO_GROUP, and then is gv_rows_by_group(). */
+extern GvRows gv_table_hide_withdrawn(GvTable *table, GvRows rows, bool known, uint16 *buffer);
+
+/* The part of the memory at its disposal that the groups take; 1 if it is closed. */
+extern double gv_table_load(GvTable *table);
+
+/* Of the ids first + row, for "count" rows, selects those that are groups. */
+extern GvRows gv_table_groups(const GvTable *table, uint32 first, int count, uint16 *buffer);
 
 /* Reads a key or carried column of the groups first + row into "result". */
 extern void gv_table_read_column(GvTable *table, int column, uint32 first, GvRows rows,

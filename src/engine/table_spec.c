@@ -75,19 +75,26 @@ add_distinct(Planning *planning, int transno)
 	planning->distincts = lappend(planning->distincts, distinct);
 }
 
-/* The position of an input among a feed's columns, which grow to hold it. */
+/* The position of an input among a feed's columns, or else GV_UNFILTERED. */
+static int
+find_column(const List *columns, int input)
+{
+	for (int c = 0; input != GV_UNFILTERED && c < list_length(columns); c++)
+	{
+		if (list_nth_int(columns, c) == input)
+			return c;
+	}
+	return GV_UNFILTERED;
+}
+
+/* The same, but the columns grow to hold it. */
 static int
 feed_column(List **columns, int input)
 {
-	ListCell *cell;
+	int column = find_column(*columns, input);
 
-	if (input == GV_UNFILTERED)
-		return GV_UNFILTERED;
-	foreach(cell, *columns)
-	{
-		if (lfirst_int(cell) == input)
-			return foreach_current_index(cell);
-	}
+	if (column != GV_UNFILTERED || input == GV_UNFILTERED)
+		return column;
 	*columns = lappend_int(*columns, input);
 	return list_length(*columns) - 1;
 }
@@ -123,46 +130,65 @@ plan_update(Planning *planning, int transno, List **columns)
 	return update;
 }
 
-static GvLayout
-make_layout(Planning *planning, List *columns)
+static bool
+is_computed(const GvInput *input)
 {
-	GvColumnType *types = palloc(list_length(columns) * sizeof(GvColumnType));
-	ListCell *cell;
+	return !IsA(input->expr, Var) || input->type.decimal;
+}
 
-	foreach(cell, columns)
-		types[foreach_current_index(cell)] = gv_input(planning->inputs, lfirst_int(cell))->type;
-	return (GvLayout){list_length(columns), types};
+/* "columns" are input numbers.  Only a filter table's may lack their guards. */
+static GvFeed
+make_feed(Planning *planning, List *columns)
+{
+	int ncolumns = list_length(columns);
+	GvColumnType *types = palloc(ncolumns * sizeof(GvColumnType));
+	GvFeed feed = {
+		.layout = {ncolumns, types},
+		.inputs = palloc(ncolumns * sizeof(int)),
+		.guards = palloc(ncolumns * sizeof(int)),
+	};
+
+	for (int c = 0; c < ncolumns; c++)
+	{
+		const GvInput *input = gv_input(planning->inputs, list_nth_int(columns, c));
+
+		types[c] = input->type;
+		feed.inputs[c] = list_nth_int(columns, c);
+		feed.guards[c] = find_column(columns, input->filter);
+		feed.computed |= is_computed(input);
+	}
+	return feed;
 }
 
 /* The first "nvalues" columns are the ones that the table keeps. */
-static GvTableSpec *
-make_table(Planning *planning, List *columns, int nkeys, int nvalues, int nfeeds)
+static GvTableSpec
+make_table(Planning *planning, GvRole role, List *columns, int nkeys, int nvalues, int nfeeds)
 {
-	GvTableSpec *table = palloc0(sizeof(GvTableSpec));
-	ListCell *cell;
+	GvFeed *feeds = palloc0(nfeeds * sizeof(GvFeed));
 
-	table->nfeeds = nfeeds;
-	table->feeds = palloc0(nfeeds * sizeof(GvFeed));
-	table->feeds[GV_FEED_INPUT].layout = make_layout(planning, columns);
-	table->inputs = palloc(list_length(columns) * sizeof(int));
-	foreach(cell, columns)
-		table->inputs[foreach_current_index(cell)] = lfirst_int(cell);
-
-	table->groups.keys = palloc(nkeys * sizeof(GvKey));
-	table->groups.nkeys = nkeys;
-	table->groups.ncolumns = nvalues;
-	table->groups.types = table->feeds[GV_FEED_INPUT].layout.types;
-	table->filter = GV_UNFILTERED;
-	table->finer = GV_NO_TABLE;
-	return table;
+	feeds[GV_FEED_INPUT] = make_feed(planning, columns);
+	return (GvTableSpec){
+		.role = role,
+		.groups = {.keys = palloc(nkeys * sizeof(GvKey)),
+				   .nkeys = nkeys,
+				   .ncolumns = nvalues,
+				   .types = feeds[GV_FEED_INPUT].layout.types},
+		.nfeeds = nfeeds,
+		.feeds = feeds,
+		.nown_columns = list_length(columns),
+		.finer = GV_NO_TABLE,
+		.filter = GV_UNFILTERED,
+		.target = GV_NO_TABLE,
+	};
 }
 
 static void
 init_key(Planning *planning, GvTableSpec *table, int k, Oid equality, Oid collation)
 {
-	Node *expr = (Node *) gv_input(planning->inputs, table->inputs[k])->expr;
+	const GvInput *input = gv_input(planning->inputs, table->feeds[GV_FEED_INPUT].inputs[k]);
 
-	gv_key_init(&table->groups.keys[k], exprType(expr), equality, collation,
+	table->computed_keys |= is_computed(input);
+	gv_key_init(&table->groups.keys[k], exprType((Node *) input->expr), equality, collation,
 				planning->aggregation->aggstate->tmpcontext->ecxt_per_tuple_memory);
 }
 
@@ -176,7 +202,19 @@ key_columns(Planning *planning, const GvGroupingSet *set)
 	return columns;
 }
 
-static GvTableSpec *
+static GvLayout
+states_layout(const Planning *planning, const GvGroupsSpec *groups)
+{
+	GvColumnType *exported;
+	int ncolumns = groups->ncolumns + gv_states_export_types(planning->states, &exported);
+	GvColumnType *types = palloc(ncolumns * sizeof(GvColumnType));
+
+	for (int c = 0; c < ncolumns; c++)
+		types[c] = c < groups->ncolumns ? groups->types[c] : exported[c - groups->ncolumns];
+	return (GvLayout){ncolumns, types};
+}
+
+static GvTableSpec
 plan_set_table(Planning *planning, const GvGroupingSet *set)
 {
 	const GvAggregation *aggregation = planning->aggregation;
@@ -184,6 +222,7 @@ plan_set_table(Planning *planning, const GvGroupingSet *set)
 	AttrNumber *attnos = palloc(nvalues * sizeof(AttrNumber));
 	List *columns = key_columns(planning, set);
 	List *updates = NIL;
+	ListCell *cell;
 
 	for (int k = 0; k < set->nkeys; k++)
 		attnos[k] = set->attnos[k];
@@ -198,44 +237,51 @@ plan_set_table(Planning *planning, const GvGroupingSet *set)
 			updates = lappend(updates, plan_update(planning, transno, &columns));
 	}
 
-	GvTableSpec *table = make_table(planning, columns, set->nkeys, nvalues,
-									GV_FEED_DISTINCT + list_length(planning->distincts));
-	GvFeed *feed = &table->feeds[GV_FEED_INPUT];
+	int nown_columns = list_length(columns);
 
-	table->set = set;
-	table->attnos = attnos;
-	table->groups.expected_groups = set->expected_groups;
-	table->groups.clustered = aggregation->streaming == GV_STREAM_CLUSTERED;
+	foreach(cell, planning->distincts)
+	{
+		feed_column(&columns, ((Distinct *) lfirst(cell))->filter);
+		feed_column(&columns, ((Distinct *) lfirst(cell))->input);
+	}
+
+	GvTableSpec table = make_table(planning, GV_ROLE_GROUPS, columns, set->nkeys, nvalues,
+								   GV_FEED_DISTINCT + list_length(planning->distincts));
+
+	table.set = set;
+	table.attnos = attnos;
+	table.nown_columns = nown_columns;
+	table.groups.expected_groups = set->expected_groups;
+	table.groups.clustered = aggregation->streaming == GV_STREAM_CLUSTERED;
 	for (int k = 0; k < set->nkeys; k++)
-		init_key(planning, table, k, set->operators[k], set->collations[k]);
+		init_key(planning, &table, k, set->operators[k], set->collations[k]);
 
-	feed->updates = updates;
-	feed->guards = palloc(feed->layout.ncolumns * sizeof(int));
-	for (int c = 0; c < feed->layout.ncolumns; c++)
-		feed->guards[c] =
-			feed_column(&columns, gv_input(planning->inputs, table->inputs[c])->filter);
+	table.feeds[GV_FEED_INPUT].updates = updates;
+	if (aggregation->exchanges_states)
+		table.feeds[GV_FEED_STATES].layout = states_layout(planning, &table.groups);
 	return table;
 }
 
-static GvTableSpec *
-plan_distinct_table(Planning *planning, GvTableSpec *target, const Distinct *distinct,
-					int target_feed)
+static GvTableSpec
+plan_filter_table(Planning *planning, GvTableSpec *target, const Distinct *distinct,
+				  int target_feed)
 {
 	const GvGroupingSet *set = target->set;
 	List *columns = lappend_int(key_columns(planning, set), distinct->input);
-	GvTableSpec *table = make_table(planning, columns, set->nkeys + 1, set->nkeys + 1, 1);
+	GvTableSpec table = make_table(planning, GV_ROLE_FILTER, columns, set->nkeys + 1,
+								   set->nkeys + 1, GV_FEED_STORED + 1);
 	GvFeed *feed = &target->feeds[target_feed];
 	Node *argument = (Node *) gv_input(planning->inputs, distinct->input)->expr;
 	ListCell *cell;
 
 	for (int k = 0; k < set->nkeys; k++)
-		init_key(planning, table, k, set->operators[k], set->collations[k]);
-	init_key(planning, table, set->nkeys, distinct->equality, exprCollation(argument));
-	table->groups.expected_groups = planning->aggregation->child->plan->plan_rows;
-	table->filter = distinct->filter;
-	table->target_feed = target_feed;
+		init_key(planning, &table, k, set->operators[k], set->collations[k]);
+	init_key(planning, &table, set->nkeys, distinct->equality, exprCollation(argument));
+	table.groups.expected_groups = planning->aggregation->child->plan->plan_rows;
+	table.filter = distinct->filter;
+	table.target_feed = target_feed;
 
-	feed->layout = table->feeds[GV_FEED_INPUT].layout;
+	feed->layout = table.feeds[GV_FEED_INPUT].layout;
 	foreach(cell, distinct->transnos)
 	{
 		GvUpdate *update = make_update(lfirst_int(cell), GV_UNFILTERED, 1);
@@ -260,13 +306,13 @@ has_key(const GvGroupingSet *set, const GvGroupingSet *other, int other_k)
 
 /* The latest such table, which in a rollup has the fewest groups. */
 static int
-find_finer(List *tables, const GvGroupingSet *set)
+find_finer(const GvTableSpec *tables, int ntables, const GvGroupingSet *set)
 {
-	for (int t = list_length(tables) - 1; set->nkeys > 0 && t >= 0; t--)
+	for (int t = ntables - 1; set->nkeys > 0 && t >= 0; t--)
 	{
 		int k = 0;
 
-		while (k < set->nkeys && has_key(((GvTableSpec *) list_nth(tables, t))->set, set, k))
+		while (k < set->nkeys && has_key(tables[t].set, set, k))
 			k++;
 		if (k == set->nkeys)
 			return t;
@@ -288,12 +334,41 @@ check_unchanged(const Planning *planning, int transno)
 							   format_procedure(aggref->aggfnoid))));
 }
 
-List *
+/* The attributes become inputs too, so that they are cut into pieces with the others. */
+static void
+plan_forms(Planning *planning, GvTablesSpec *spec)
+{
+	List *evaluated = NIL;
+	List *stored = NIL;
+	Bitmapset *attnos = NULL;
+	ListCell *cell;
+
+	foreach(cell, planning->inputs->inputs)
+	{
+		evaluated = lappend_int(evaluated, foreach_current_index(cell));
+		attnos = gv_add_var_attnos(attnos, (Node *) ((GvInput *) lfirst(cell))->expr);
+	}
+	for (int attno = -1; (attno = bms_next_member(attnos, attno)) >= 0;)
+		stored = lappend_int(stored, attribute_input(planning, (AttrNumber) attno));
+
+	spec->evaluated = make_feed(planning, evaluated);
+	spec->stored = make_feed(planning, stored);
+	for (int t = 0; t < spec->ntables; t++)
+		spec->tables[t].feeds[GV_FEED_STORED] = spec->stored;
+}
+
+static bool
+may_overflow(const GvTablesSpec *spec)
+{
+	const GvGroupsSpec *first = &spec->tables[0].groups;
+
+	return spec->ntables > 1 || (first->nkeys > 0 && !first->clustered);
+}
+
+GvTablesSpec
 gv_plan_tables(const GvAggregation *aggregation, const GvStatesSpec *states, GvInputs *inputs)
 {
 	Planning planning = {aggregation, states, inputs};
-	List *tables = NIL;
-	ListCell *cell;
 
 	for (int transno = 0; transno < aggregation->aggstate->numtrans; transno++)
 	{
@@ -301,25 +376,27 @@ gv_plan_tables(const GvAggregation *aggregation, const GvStatesSpec *states, GvI
 		if (state_aggref(&planning, transno)->aggdistinct != NIL)
 			add_distinct(&planning, transno);
 	}
-	foreach(cell, aggregation->sets)
-	{
-		GvTableSpec *table = plan_set_table(&planning, lfirst(cell));
 
-		table->finer = find_finer(tables, table->set);
-		tables = lappend(tables, table);
-	}
+	GvTablesSpec spec = {.nsets = list_length(aggregation->sets),
+						 .nfilters = list_length(planning.distincts)};
 
-	for (int target = 0; target < list_length(aggregation->sets); target++)
+	spec.ntables = gv_first_filter(&spec, spec.nsets);
+	spec.tables = palloc(spec.ntables * sizeof(GvTableSpec));
+	for (int t = 0; t < spec.nsets; t++)
 	{
-		foreach(cell, planning.distincts)
+		GvTableSpec *table = &spec.tables[t];
+		GvTableSpec *filters = &spec.tables[gv_first_filter(&spec, t)];
+
+		*table = plan_set_table(&planning, list_nth(aggregation->sets, t));
+		table->finer = find_finer(spec.tables, t, table->set);
+		for (int f = 0; f < spec.nfilters; f++)
 		{
-			GvTableSpec *table =
-				plan_distinct_table(&planning, list_nth(tables, target), lfirst(cell),
-									GV_FEED_DISTINCT + foreach_current_index(cell));
-
-			table->target = target;
-			tables = lappend(tables, table);
+			filters[f] = plan_filter_table(&planning, table, list_nth(planning.distincts, f),
+										   GV_FEED_DISTINCT + f);
+			filters[f].target = t;
 		}
 	}
-	return tables;
+	if (may_overflow(&spec))
+		plan_forms(&planning, &spec);
+	return spec;
 }

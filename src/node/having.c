@@ -111,8 +111,8 @@ gv_having_filter(GvHaving *having, GvTable *table, uint32 first, GvRows rows)
 			*column = gv_column_create(having->capacity, false);
 			MemoryContextSwitchTo(caller);
 		}
-		gv_states_finalize_column(table->states, lfirst_int(cell), first, rows, *column,
-								  &having->arena);
+		gv_states_finalize_column(gv_table_states(table), lfirst_int(cell), first, rows,
+								  *column, &having->arena);
 	}
 	gv_program_start_batch(having->program, (const GvColumn *const *) having->columns);
 	return gv_qual_eval(having->qual, rows);

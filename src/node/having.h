@@ -5,7 +5,7 @@
 #ifndef GV_HAVING_H
 #define GV_HAVING_H
 
-#include "engine/table.h"
+#include "engine/roles.h"
 
 typedef struct GvHaving GvHaving;
 

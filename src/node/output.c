@@ -35,6 +35,7 @@ struct GvOutput
 	MemoryContext context;
 
 	GvTable *table;
+	GvStates *states;
 	Column *columns;
 	int ncolumns;
 
@@ -42,6 +43,7 @@ struct GvOutput
 	uint32 first;
 	uint32 next_first;
 	GvRows rows;
+	uint16 *selection; /* made at first use */
 	int position;
 };
 
@@ -92,6 +94,10 @@ gv_output_set_table(GvOutput *output, GvTable *table)
 	MemoryContext caller = MemoryContextSwitchTo(output->context);
 	Bitmapset *wanted = bms_copy(output->attnos);
 
+	output->states = gv_table_states(table);
+	if (output->selection == NULL)
+		output->selection = palloc(output->capacity * sizeof(uint16));
+
 	/* GROUPING() reads this.  The other sets' keys stay NULL. */
 	bms_free(aggstate->grouped_cols);
 	aggstate->grouped_cols = NULL;
@@ -125,14 +131,16 @@ next_batch(GvOutput *output)
 		return false;
 
 	uint32 first = output->next_first;
-	GvRows rows =
-		gv_rows_first((int) Min(table->groups->ngroups - first, (uint32) output->capacity));
+	bool weeds = (output->having != NULL || output->top_n != NULL) &&
+				 gv_states_cannot_fail(output->states);
+	int count = weeds ? gv_table_fitting(table, first)
+					  : (int) Min(table->groups->ngroups - first, (uint32) output->capacity);
+	GvRows rows = gv_table_groups(table, first, count, output->selection);
 
 	CHECK_FOR_INTERRUPTS();
-	output->next_first += rows.count;
+	output->next_first += count;
 
-	if ((output->having != NULL || output->top_n != NULL) &&
-		gv_states_cannot_fail(table->states))
+	if (weeds && rows.count > 0)
 	{
 		ExprContext *econtext = output->aggstate->ss.ps.ps_ExprContext;
 		MemoryContext caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
@@ -178,7 +186,7 @@ project_group(GvOutput *output, int row)
 
 	MemoryContext caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 
-	gv_states_finalize(output->table->states, output->first + row, econtext->ecxt_aggvalues,
+	gv_states_finalize(output->states, output->first + row, econtext->ecxt_aggvalues,
 					   econtext->ecxt_aggnulls);
 	MemoryContextSwitchTo(caller);
 

@@ -134,8 +134,8 @@ read_key(GvTopN *top, Key *key, GvTable *table, uint32 first, GvRows rows)
 {
 	if (IsA(key->expr, Aggref))
 	{
-		gv_states_finalize_column(table->states, ((Aggref *) key->expr)->aggno, first, rows,
-								  key->column, &top->arena);
+		gv_states_finalize_column(gv_table_states(table), ((Aggref *) key->expr)->aggno, first,
+								  rows, key->column, &top->arena);
 		return;
 	}
 	for (int c = 0; c < table->spec->groups.ncolumns; c++)

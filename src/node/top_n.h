@@ -5,7 +5,7 @@
 #ifndef GV_TOP_N_H
 #define GV_TOP_N_H
 
-#include "engine/table.h"
+#include "engine/roles.h"
 #include "node/plan.h"
 
 typedef struct GvTopN GvTopN;

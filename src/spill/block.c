@@ -2,12 +2,12 @@
  * block.c
  *		Rows of a batch as a block of bytes, column by column, and back.
  *
- * Each column is a byte that says whether null flags follow, those flags, and
- * the values:
+ * Each column is a byte that says whether null flags follow, those flags as bits,
+ * and the values that are not NULL:
  *
- * - by value: one of the type's width for every row;
- * - by reference: those that are not NULL, each MAXALIGNed unless it has a short
- *   header.  Padding is zero, which no short header is;
+ * - by value: each of the type's width;
+ * - by reference: each MAXALIGNed unless it has a short header.  Padding is
+ *   zero, which no short header is;
  * - decimal: the column's scale, each row's if they differ, the integers, and
  *   then the boxed values as above.
  *
@@ -15,6 +15,8 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/tupmacs.h"
 #include "utils/datum.h"
 
 #include "base/compat.h"
@@ -72,24 +74,50 @@ encode_bytes(GvBlockBuffer *buffer, const void *bytes, GvRows rows)
 		to[i] = ((const char *) bytes)[rows.index[i]];
 }
 
-/* Narrow types travel as 32 bits, which keep whatever extension their Datums had. */
+static void
+encode_nulls(GvBlockBuffer *buffer, const bool *nulls, GvRows rows)
+{
+	uint8 *bits = (uint8 *) append(buffer, BITMAPLEN(rows.count));
+
+	memset(bits, 0, BITMAPLEN(rows.count));
+	for (int i = 0; i < rows.count; i++)
+		bits[i / BITS_PER_BYTE] |= nulls[rows.index[i]] << (i % BITS_PER_BYTE);
+}
+
+/* A by-value Datum of any width, for copying to and from places that are not aligned. */
+typedef union Word
+{
+	char one;
+	int16 two;
+	int32 four;
+	Datum eight;
+} Word;
+
+static pg_attribute_always_inline void
+pack_words(char *to, const Datum *values, GvRows rows, int typlen)
+{
+	for (int i = 0; i < rows.count; i++, to += typlen)
+	{
+		Word word;
+
+		store_att_byval(&word, values[rows.index[i]], typlen);
+		memcpy(to, &word, typlen);
+	}
+}
+
 static inline void
 encode_words(GvBlockBuffer *buffer, const Datum *values, GvRows rows, int typlen)
 {
-	char *to = append(buffer, rows.count * (typlen == 8 ? sizeof(int64) : sizeof(int32)));
+	char *to = append(buffer, (Size) rows.count * typlen);
 
 	if (typlen == 8)
-	{
-		for (int i = 0; i < rows.count; i++)
-			memcpy(to + i * sizeof(int64), &values[rows.index[i]], sizeof(int64));
-		return;
-	}
-	for (int i = 0; i < rows.count; i++)
-	{
-		int32 word = DatumGetInt32(values[rows.index[i]]);
-
-		memcpy(to + i * sizeof(int32), &word, sizeof(int32));
-	}
+		pack_words(to, values, rows, 8);
+	else if (typlen == 4)
+		pack_words(to, values, rows, 4);
+	else if (typlen == 2)
+		pack_words(to, values, rows, 2);
+	else
+		pack_words(to, values, rows, 1);
 }
 
 static inline void
@@ -124,7 +152,7 @@ encode_decimals(GvBlockBuffer *buffer, const GvColumn *column, GvRows rows)
 	{
 		int row = rows.index[i];
 
-		if (!gv_column_is_null(column, row) && column->scales[row] == GV_DECIMAL_BOXED)
+		if (column->scales[row] == GV_DECIMAL_BOXED)
 			encode_reference(buffer, column->values[row], -1);
 	}
 }
@@ -133,7 +161,7 @@ void
 gv_block_encode(GvBlockBuffer *buffer, GvLayout layout, const GvColumn *const *columns,
 				GvRows rows)
 {
-	uint16 present[GV_MAX_BATCH_ROWS];
+	uint16 selection[GV_MAX_BATCH_ROWS];
 
 	if (buffer->data == NULL)
 	{
@@ -145,21 +173,20 @@ gv_block_encode(GvBlockBuffer *buffer, GvLayout layout, const GvColumn *const *c
 	{
 		const GvColumn *column = columns[c];
 		GvColumnType type = layout.types[c];
+		GvRows present = gv_rows_not_null(rows, column, selection);
 
-		*(bool *) append(buffer, 1) = column->has_nulls;
-		if (column->has_nulls)
-			encode_bytes(buffer, column->nulls, rows);
+		*(bool *) append(buffer, 1) = present.count < rows.count;
+		if (present.count < rows.count)
+			encode_nulls(buffer, column->nulls, rows);
 
 		if (type.decimal)
-			encode_decimals(buffer, column, rows);
+			encode_decimals(buffer, column, present);
 		else if (type.byval)
-			encode_words(buffer, column->values, rows, type.typlen);
+			encode_words(buffer, column->values, present, type.typlen);
 		else
 		{
-			GvRows values = gv_rows_not_null(rows, column, present);
-
-			for (int i = 0; i < values.count; i++)
-				encode_reference(buffer, column->values[values.index[i]], type.typlen);
+			for (int i = 0; i < present.count; i++)
+				encode_reference(buffer, column->values[present.index[i]], type.typlen);
 		}
 	}
 	align(buffer);
@@ -172,38 +199,101 @@ gv_block_encode(GvBlockBuffer *buffer, GvLayout layout, const GvColumn *const *c
 	*(GvBlockHeader *) buffer->data = (GvBlockHeader){units, rows.count};
 }
 
+static inline Size
+reference_bytes(Datum value, int typlen)
+{
+	if (typlen == -1 && VARATT_IS_1B(DatumGetPointer(value)))
+		return VARSIZE_ANY(DatumGetPointer(value));
+	return MAXALIGN(datumGetSize(value, false, typlen));
+}
+
+static Size
+column_bytes(const GvColumn *column, GvColumnType type, GvRows present)
+{
+	Size bytes = 0;
+
+	if (type.decimal && column->scale != GV_DECIMAL_MIXED)
+		return present.count * sizeof(int64);
+	if (type.typlen > 0)
+		return (Size) present.count * type.typlen;
+
+	for (int i = 0; i < present.count; i++)
+	{
+		int row = present.index[i];
+
+		if (type.decimal)
+			bytes += sizeof(int64) + sizeof(uint8);
+		if (!type.decimal || column->scales[row] == GV_DECIMAL_BOXED)
+			bytes += reference_bytes(column->values[row], type.typlen);
+	}
+	return bytes;
+}
+
+Size
+gv_block_bytes(GvLayout layout, const GvColumn *const *columns, GvRows rows)
+{
+	uint16 selection[GV_MAX_BATCH_ROWS];
+	Size bytes = 0;
+
+	for (int c = 0; c < layout.ncolumns; c++)
+	{
+		GvRows present = gv_rows_not_null(rows, columns[c], selection);
+
+		if (present.count < rows.count)
+			bytes += BITMAPLEN(rows.count);
+		bytes += column_bytes(columns[c], layout.types[c], present);
+	}
+	return bytes;
+}
+
+/* Narrows "rows", which are consecutive, to those that have a value. */
 static const char *
-decode_nulls(const char *from, GvColumn *column, int first, int count)
+decode_nulls(const char *from, GvColumn *column, GvRows *rows, uint16 *selection)
 {
 	bool has_nulls = *(const bool *) from++;
+	int first = rows->index[0];
+	int count = rows->count;
 
 	if (has_nulls && !column->has_nulls)
 		memset(column->nulls, false, first);
 	column->has_nulls |= has_nulls;
+	if (!has_nulls)
+	{
+		if (column->has_nulls)
+			memset(column->nulls + first, false, count);
+		return from;
+	}
 
-	if (has_nulls)
-		memcpy(column->nulls + first, from, count);
-	else if (column->has_nulls)
-		memset(column->nulls + first, false, count);
-	return has_nulls ? from + count : from;
+	for (int i = 0; i < count; i++)
+		column->nulls[first + i] = (from[i / BITS_PER_BYTE] >> (i % BITS_PER_BYTE)) & 1;
+	*rows = gv_rows_not_null(*rows, column, selection);
+	return from + BITMAPLEN(count);
+}
+
+static pg_attribute_always_inline void
+unpack_words(const char *from, Datum *values, GvRows rows, int typlen)
+{
+	for (int i = 0; i < rows.count; i++, from += typlen)
+	{
+		Word word;
+
+		memcpy(&word, from, typlen);
+		values[rows.index[i]] = fetch_att(&word, true, typlen);
+	}
 }
 
 static const char *
-decode_words(const char *from, Datum *values, int count, int typlen)
+decode_words(const char *from, Datum *values, GvRows rows, int typlen)
 {
 	if (typlen == 8)
-	{
-		memcpy(values, from, count * sizeof(int64));
-		return from + count * sizeof(int64);
-	}
-	for (int i = 0; i < count; i++, from += sizeof(int32))
-	{
-		int32 word;
-
-		memcpy(&word, from, sizeof(int32));
-		values[i] = Int32GetDatum(word);
-	}
-	return from;
+		unpack_words(from, values, rows, 8);
+	else if (typlen == 4)
+		unpack_words(from, values, rows, 4);
+	else if (typlen == 2)
+		unpack_words(from, values, rows, 2);
+	else
+		unpack_words(from, values, rows, 1);
+	return from + (Size) rows.count * typlen;
 }
 
 static inline const char *
@@ -220,23 +310,25 @@ decode_reference(const char *from, Datum *value, int typlen)
 }
 
 static const char *
-decode_decimals(const char *from, GvColumn *column, int first, int count)
+decode_decimals(const char *from, GvColumn *column, int first, int count, GvRows present)
 {
 	int scale = (int) *(const int8 *) from++;
 
-	from = decode_words(from, column->values + first, count, sizeof(int64));
+	from = decode_words(from, column->values, present, sizeof(int64));
 	column->scale = first == 0 || scale == column->scale ? scale : GV_DECIMAL_MIXED;
+	memset(column->scales + first, Max(scale, 0), count);
 	if (scale != GV_DECIMAL_MIXED)
-	{
-		memset(column->scales + first, scale, count);
 		return from;
-	}
 
-	memcpy(column->scales + first, from, count);
-	from += count;
-	for (int row = first; row < first + count; row++)
+	const uint8 *scales = (const uint8 *) from;
+
+	from += present.count;
+	for (int i = 0; i < present.count; i++)
 	{
-		if (!gv_column_is_null(column, row) && column->scales[row] == GV_DECIMAL_BOXED)
+		int row = present.index[i];
+
+		column->scales[row] = scales[i];
+		if (scales[i] == GV_DECIMAL_BOXED)
 			from = decode_reference(from, &column->values[row], -1);
 	}
 	return from;
@@ -245,23 +337,23 @@ decode_decimals(const char *from, GvColumn *column, int first, int count)
 static void
 decode(GvBlockReader *reader, const char *from, int first, int count)
 {
+	uint16 selection[GV_MAX_BATCH_ROWS];
+
 	for (int c = 0; c < reader->layout.ncolumns; c++)
 	{
 		GvColumn *column = reader->columns[c];
 		GvColumnType type = reader->layout.types[c];
+		GvRows present = {gv_row_numbers + first, count};
 
-		from = decode_nulls(from, column, first, count);
+		from = decode_nulls(from, column, &present, selection);
 		if (type.decimal)
-			from = decode_decimals(from, column, first, count);
+			from = decode_decimals(from, column, first, count, present);
 		else if (type.byval)
-			from = decode_words(from, column->values + first, count, type.typlen);
+			from = decode_words(from, column->values, present, type.typlen);
 		else
 		{
-			for (int row = first; row < first + count; row++)
-			{
-				if (!gv_column_is_null(column, row))
-					from = decode_reference(from, &column->values[row], type.typlen);
-			}
+			for (int i = 0; i < present.count; i++)
+				from = decode_reference(from, &column->values[present.index[i]], type.typlen);
 		}
 	}
 }

@@ -44,6 +44,9 @@ typedef struct GvBlockReader GvBlockReader;
 extern void gv_block_encode(GvBlockBuffer *buffer, GvLayout layout,
 							const GvColumn *const *columns, GvRows rows);
 
+/* About the size of the selected rows in a block. */
+extern Size gv_block_bytes(GvLayout layout, const GvColumn *const *columns, GvRows rows);
+
 /* A reader's batches have at most "capacity" rows, and stop growing at "max_bytes". */
 extern GvBlockReader *gv_block_reader_create(GvLayout layout, int capacity, Size max_bytes);
 

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "base/hash.h"
 #include "spill/partition.h"
 
 static void
@@ -29,7 +28,7 @@ gv_partition_rows(GvSink *sink, int feed, GvLayout layout, const GvColumn *const
 	}
 
 	uint64 finisher = gv_hash_finisher();
-	uint64 salt = gv_hash_add(GV_HASH_SEED, sink->level);
+	uint64 salt = gv_partition_salt(sink->level);
 	uint8 partitions[GV_MAX_BATCH_ROWS];
 	uint16 ends[GV_MAX_PARTITIONS + 1] = {0};
 	uint16 sorted[GV_MAX_BATCH_ROWS];
@@ -37,9 +36,9 @@ gv_partition_rows(GvSink *sink, int feed, GvLayout layout, const GvColumn *const
 	/* A counting sort, which is stable. */
 	for (int i = 0; i < rows.count; i++)
 	{
-		uint64 hash = gv_hash_finish(gv_hash_add(salt, hashes[rows.index[i]] * finisher));
+		uint32 position = gv_partition_position(hashes[rows.index[i]], salt, finisher);
 
-		partitions[i] = gv_hash_reduce(hash >> 32, sink->npartitions);
+		partitions[i] = gv_hash_reduce(position, sink->npartitions);
 		ends[partitions[i] + 1]++;
 	}
 	for (int p = 1; p < sink->npartitions; p++)

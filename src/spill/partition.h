@@ -9,6 +9,7 @@
 #ifndef GV_PARTITION_H
 #define GV_PARTITION_H
 
+#include "base/hash.h"
 #include "spill/block.h"
 
 #define GV_MAX_PARTITIONS 256
@@ -19,6 +20,19 @@ typedef struct GvSink
 	int npartitions;
 	int level; /* each level deals the same hashes out differently */
 } GvSink;
+
+/* Where a key falls among all keys, as the partitions of one level divide them. */
+static inline uint32
+gv_partition_position(uint64 hash, uint64 salt, uint64 finisher)
+{
+	return gv_hash_finish(gv_hash_add(salt, hash * finisher)) >> 32;
+}
+
+static inline uint64
+gv_partition_salt(int level)
+{
+	return gv_hash_add(GV_HASH_SEED, level);
+}
 
 /* The partition that a key with no columns goes to. */
 #define GV_KEYLESS_PARTITION 0

@@ -112,12 +112,16 @@ gv_spill_end(GvSink *sink)
 		}
 		finished = lappend(finished, partition);
 	}
-	if (file->tapes != NULL)
-		file->peak_bytes = Max(file->peak_bytes, LogicalTapeSetBlocks(file->tapes) * BLCKSZ);
 
 	pfree(spill);
 	MemoryContextSwitchTo(caller);
 	return finished;
+}
+
+int64
+gv_spill_file_bytes(const GvSpillFile *file)
+{
+	return file->tapes != NULL ? LogicalTapeSetBlocks(file->tapes) * BLCKSZ : 0;
 }
 
 void

@@ -16,7 +16,6 @@ typedef struct GvSpillFile
 	MemoryContext parent;
 	MemoryContext context; /* holds the tapes, their buffers and the partitions; or NULL */
 	LogicalTapeSet *tapes;
-	int64 peak_bytes;
 } GvSpillFile;
 
 typedef struct GvTapeStream
@@ -39,6 +38,8 @@ extern GvSink *gv_spill_begin(GvSpillFile *file, int nfeeds, int npartitions, in
 
 /* Frees the sink, and returns the partitions that are not empty.  The caller frees those. */
 extern List *gv_spill_end(GvSink *sink);
+
+extern int64 gv_spill_file_bytes(const GvSpillFile *file);
 
 /* Deletes the file, and frees everything in its context. */
 extern void gv_spill_file_close(GvSpillFile *file);

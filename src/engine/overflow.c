@@ -1,0 +1,145 @@
+/*
+ * overflow.c
+ *		Where the rows go that one table cannot take, and how they come back.
+ *
+ * They are dealt out by the hash of their keys: to the exchange in a parallel
+ * query's first pass, and otherwise to partitions on tape, one level deeper than
+ * those that the pass reads.  See passes.c for the whole course of spilling.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "engine/overflow.h"
+
+/* More partitions than look necessary, since too few cost a whole pass more. */
+#define PARTITION_MARGIN 1.5
+
+/* The first pass knows only the planner's estimate of what is to come. */
+#define MIN_FIRST_PARTITIONS 32
+#define MIN_PARTITIONS 4
+
+/* With the blocks' own overhead, this stays within 1.2 times the server's disk. */
+#define ALLOWANCE 1.1
+
+void
+gv_overflow_init(GvOverflow *overflow, const GvTableSpec *spec, GvWorkspace *workspace)
+{
+	*overflow = (GvOverflow){
+		.spec = spec,
+		.workspace = workspace,
+		.input = spec->feeds[GV_FEED_INPUT],
+		.keys = palloc(spec->feeds[GV_FEED_INPUT].layout.ncolumns * sizeof(GvColumn *)),
+		.readers = palloc0(spec->nfeeds * sizeof(GvBlockReader *)),
+	};
+	gv_forms_init(&overflow->forms, workspace, ALLOWANCE, CurrentMemoryContext);
+
+	/* In a parallel query, DISTINCT values travel through their own filters. */
+	if (workspace->exchanging)
+		overflow->input.layout.ncolumns = spec->nown_columns;
+}
+
+void
+gv_overflow_begin_pass(GvOverflow *overflow, int level, double expected_rows)
+{
+	overflow->level = level;
+	overflow->expected_rows = expected_rows;
+	overflow->rows_seen = 0;
+	overflow->exchange = overflow->spill = NULL;
+	gv_forms_reset(&overflow->forms);
+}
+
+List *
+gv_overflow_end_pass(GvOverflow *overflow)
+{
+	GvSink *spill = overflow->spill;
+
+	overflow->spill = NULL;
+	return spill != NULL ? gv_spill_end(spill) : NIL;
+}
+
+const GvFeed *
+gv_overflow_feed(const GvOverflow *overflow, int feed)
+{
+	return feed == GV_FEED_INPUT ? &overflow->input : &overflow->spec->feeds[feed];
+}
+
+GvBlockReader *
+gv_overflow_reader(GvOverflow *overflow, int feed)
+{
+	if (overflow->readers[feed] == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(overflow->forms.context);
+
+		overflow->readers[feed] = gv_block_reader_create(
+			gv_overflow_feed(overflow, feed)->layout, overflow->workspace->capacity,
+			overflow->workspace->batch_bytes);
+		MemoryContextSwitchTo(caller);
+	}
+	return overflow->readers[feed];
+}
+
+/* The rows seen so far filled the table once; plan for as many times again as remain. */
+static int
+choose_partitions(const GvOverflow *overflow)
+{
+	const GvWorkspace *workspace = overflow->workspace;
+	double tablefuls =
+		(overflow->expected_rows - overflow->rows_seen) / Max(overflow->rows_seen, 1);
+	double wanted = Max(ceil(tablefuls * PARTITION_MARGIN),
+						overflow->level == 0 ? MIN_FIRST_PARTITIONS : MIN_PARTITIONS);
+
+	/* Only what came through the exchange has more feeds than the input, in either form. */
+	int feeds = workspace->exchanging ? overflow->spec->nfeeds - 1 : 1;
+	int most = Min(workspace->max_tapes / feeds, GV_MAX_PARTITIONS);
+
+	return Max((int) Min(wanted, most), MIN_PARTITIONS);
+}
+
+static void
+write_rows(GvOverflow *overflow, int feed, const GvColumn *const *keys,
+		   const GvColumn *const *columns, GvRows rows)
+{
+	const GvGroupsSpec *groups = &overflow->spec->groups;
+	GvWorkspace *workspace = overflow->workspace;
+	uint64 hashes[GV_MAX_BATCH_ROWS];
+
+	if (overflow->exchange == NULL && overflow->spill == NULL)
+		overflow->spill = gv_spill_begin(&workspace->spill_file, overflow->spec->nfeeds,
+										 choose_partitions(overflow), overflow->level + 1);
+	gv_keys_hash(groups->keys, groups->nkeys, keys, rows, hashes);
+	gv_partition_rows(overflow->exchange != NULL ? overflow->exchange : overflow->spill, feed,
+					  gv_overflow_feed(overflow, feed)->layout, columns, rows,
+					  groups->nkeys > 0 ? hashes : NULL, &workspace->block);
+	gv_workspace_count(workspace,
+					   overflow->exchange != NULL ? GV_ROWS_EXCHANGED : GV_ROWS_SPILLED,
+					   rows.count);
+}
+
+void
+gv_overflow_rows(GvOverflow *overflow, int feed, const GvColumn *const *columns, GvRows rows)
+{
+	if (rows.count > 0)
+		write_rows(overflow, feed, columns, columns, rows);
+}
+
+void
+gv_overflow_input(GvOverflow *overflow, GvRows rows, bool have_stored)
+{
+	GvWorkspace *workspace = overflow->workspace;
+	GvForms *forms = &overflow->forms;
+	const GvFeed *input = &overflow->input;
+
+	if (rows.count == 0)
+		return;
+
+	bool may_choose = have_stored && input->computed;
+	const GvColumn *const *columns = may_choose ? gv_forms_choose(forms, input, rows)
+												: gv_forms_evaluated(forms, input, rows);
+
+	if (may_choose && forms->stored)
+		write_rows(overflow, GV_FEED_STORED, gv_feed_columns(workspace, input, overflow->keys),
+				   columns, rows);
+	else
+		write_rows(overflow, GV_FEED_INPUT, columns, columns, rows);
+}

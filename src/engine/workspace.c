@@ -1,0 +1,91 @@
+/*
+ * workspace.c
+ *		Divides a node's memory.
+ *
+ * As in the server's hash aggregate, the settings are those of the executor's
+ * start: a cursor keeps the work_mem that it was declared with.
+ */
+#include "postgres.h"
+
+#include "executor/nodeAgg.h"
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+
+#include "engine/workspace.h"
+
+/* The parts of the budget for batches' arrays, their by-reference values, and tape buffers. */
+#define SCRATCH_DIVISOR 8
+#define BATCH_BYTES_DIVISOR 32
+#define TAPES_DIVISOR 8
+
+/* What a row costs in scratch space, roughly: a column is held at two or three stages. */
+#define SCRATCH_PER_INPUT 32
+#define SCRATCH_PER_TABLE 160
+
+#define MIN_CAPACITY 16
+#define MAX_BATCH_BYTES ((Size) 1024 * 1024)
+
+/* A tape has a buffer of one block, and some bookkeeping. */
+#define TAPE_BYTES (BLCKSZ + 256)
+
+static void
+divide_budget(GvWorkspace *workspace)
+{
+	int ntables = workspace->spec.ntables;
+	Size limit = get_hash_memory_limit();
+	Size row_bytes = (Size) list_length(workspace->inputs.inputs) * SCRATCH_PER_INPUT +
+					 (Size) ntables * SCRATCH_PER_TABLE;
+	Size capacity = Min(limit / SCRATCH_DIVISOR / row_bytes, GV_MAX_BATCH_ROWS);
+
+	/* Outside the exchange, only one set and its filters have tapes at a time. */
+	int nspilling =
+		workspace->aggregation->exchanges_states ? ntables : 1 + workspace->spec.nfilters;
+	Size tapes = Min(limit / TAPES_DIVISOR / TAPE_BYTES, (Size) GV_MAX_PARTITIONS * nspilling);
+
+	workspace->capacity = (int) pg_prevpower2_32(Max(capacity, MIN_CAPACITY));
+	workspace->batch_bytes = Min(limit / BATCH_BYTES_DIVISOR, MAX_BATCH_BYTES);
+	workspace->table_floor = limit / SCRATCH_DIVISOR / ntables;
+	workspace->max_tapes = (int) (tapes / nspilling);
+
+	/* Held back, since tapes and their reader come just when memory has run out. */
+	workspace->held_back = tapes * TAPE_BYTES + 2 * workspace->batch_bytes;
+	gv_budget_init(&workspace->budget, NULL, CurrentMemoryContext,
+				   limit - workspace->held_back);
+}
+
+/* The most groups that the server's hash aggregate would admit, however small they were. */
+static uint64
+server_group_limit(const GvAggregation *aggregation)
+{
+	const Agg *agg = castNode(Agg, aggregation->aggstate->ss.ps.plan);
+	Size entry_bytes = hash_agg_entry_size(aggregation->aggstate->numtrans,
+										   outerPlan(agg)->plan_width, agg->transitionSpace);
+	double expected_groups = 0;
+	Size max_bytes;
+	uint64 max_groups;
+	ListCell *cell;
+
+	foreach(cell, aggregation->sets)
+		expected_groups += ((const GvGroupingSet *) lfirst(cell))->expected_groups;
+	hash_agg_set_limits((double) entry_bytes, expected_groups, 0, &max_bytes, &max_groups,
+						NULL);
+	return max_groups;
+}
+
+void
+gv_workspace_init(GvWorkspace *workspace, const GvAggregation *aggregation)
+{
+	*workspace = (GvWorkspace){
+		.aggregation = aggregation,
+		.states = gv_states_spec_create(aggregation->aggstate),
+		.max_unbounded_groups = server_group_limit(aggregation),
+		.spill_file = {.parent = CurrentMemoryContext},
+		.block = {.context = CurrentMemoryContext},
+	};
+	workspace->spec = gv_plan_tables(aggregation, workspace->states, &workspace->inputs);
+	workspace->stored_columns =
+		palloc(workspace->spec.stored.layout.ncolumns * sizeof(GvColumn *));
+	divide_budget(workspace);
+	gv_inputs_prepare(&workspace->inputs, aggregation->child, workspace->capacity,
+					  workspace->batch_bytes);
+}

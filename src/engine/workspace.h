@@ -1,0 +1,53 @@
+/*
+ * workspace.h
+ *		What all the tables of one engine have in common.
+ */
+#ifndef GV_WORKSPACE_H
+#define GV_WORKSPACE_H
+
+#include "engine/table_spec.h"
+#include "spill/spill.h"
+
+typedef struct GvWorkspace
+{
+	const GvAggregation *aggregation;
+	const GvStatesSpec *states;
+	GvTablesSpec spec;
+	GvInputs inputs;
+	bool exchanging; /* other processes take part in this run */
+
+	GvBudget budget;
+	Size held_back;	  /* from the budget, for tapes and their reader */
+	int capacity;	  /* rows in a batch */
+	Size batch_bytes; /* by-reference bytes in a batch */
+	Size table_floor; /* what a table may take whatever the others do */
+	int max_tapes;	  /* that one table's spill may write at once */
+
+	/* Groups with unbounded states, in all tables; see group_table.c. */
+	uint64 unbounded_groups;
+	uint64 max_unbounded_groups;
+
+	GvSpillFile spill_file;
+	GvBlockBuffer block;
+	const GvColumn **stored_columns; /* scratch for forms.c */
+} GvWorkspace;
+
+/* Plans the tables and their inputs, in the current memory context, which is the budget's. */
+extern void gv_workspace_init(GvWorkspace *workspace, const GvAggregation *aggregation);
+
+/* Fills "columns" with a feed's, from the current batch of inputs. */
+static inline const GvColumn *const *
+gv_feed_columns(const GvWorkspace *workspace, const GvFeed *feed, const GvColumn **columns)
+{
+	for (int c = 0; c < feed->layout.ncolumns; c++)
+		columns[c] = workspace->inputs.columns[feed->inputs[c]];
+	return columns;
+}
+
+static inline void
+gv_workspace_count(const GvWorkspace *workspace, GvCounter counter, int64 amount)
+{
+	workspace->aggregation->counters->of[counter] += amount;
+}
+
+#endif /* GV_WORKSPACE_H */
