@@ -59,6 +59,13 @@ CALL expect(node_ran() AND NOT node_ran('{"Key Store": "none"}'), 'the trace has
 :plain LIMIT 1 \gset
 CALL expect(jsonb_array_length(stop_trace()) = 1, 'nothing is recorded while the trace is off');
 
+-- A source must have supplied the rows, whatever the plan says.
+\set both '{"Rows From Heap Pages": 1, "Rows From Child Plan": 2}'
+\set child '{"Rows From Heap Pages": 0, "Rows From Child Plan": 2}'
+CALL expect(read_from(:'both', 'mixed') AND NOT read_from(:'both', 'heap pages'), 'two sources');
+CALL expect(read_from(:'child', 'child plan') AND NOT read_from(:'child', 'heap pages') AND
+			NOT read_from(:'child', 'mixed'), 'one source');
+
 -- A full trace keeps its first nodes.
 CALL same('SELECT counted() FROM generate_series(1, 600)', nested => true);
 CALL expect(jsonb_array_length(stop_trace()) = 512, 'the trace is bounded');

@@ -250,11 +250,21 @@ BEGIN
 	PERFORM set_config('groupvalues.enabled', enabled, false);
 END $$;
 
+-- Did a node's rows really come from this source?  One that read no rows passes.
+CREATE FUNCTION read_from(node jsonb, source text) RETURNS bool LANGUAGE sql AS $$
+	SELECT used = '{}' OR CASE source WHEN 'mixed' THEN cardinality(used) > 1
+									  WHEN 'heap pages' THEN used = ARRAY[source]
+									  ELSE source = ANY (used) END
+	FROM (SELECT ARRAY(SELECT lower(substring(key FROM '^Rows From (.*)')) FROM jsonb_each(node)
+					   WHERE key ^@ 'Rows From ' AND value <> '0')) sources (used)
+$$;
+
 /*
  * The usual check: the outcome is the server's, and our node ran in the very
  * statement that gave it.  One and the same node must show whatever else is asked for:
  *
- *	store, source	its "Key Store" and "Source"
+ *	store			its "Key Store"
+ *	source			its "Source", and where its rows came from
  *	spills, native	see traced_nodes()
  *	exchange		whether it is parallel aware and, unless it failed, sent rows
  *	fields			any other fields, by jsonb containment
@@ -278,8 +288,10 @@ BEGIN
 				   WHERE starts_with(collecting(query), n ->> 'Statement') <> nested);
 	IF cardinality(nodes) = 0 THEN
 		RAISE WARNING 'the node did not run: %', query;
-	ELSIF NOT EXISTS (SELECT FROM unnest(nodes) n WHERE n @> wanted AND n @@ coalesce(counts, 'true') AND
-					  (n @@ '$."Rows Exchanged" > 0' OR exchange IS NOT TRUE OR error IS NOT NULL)) THEN
+	ELSIF NOT EXISTS (SELECT FROM unnest(nodes) n
+					  WHERE n @> wanted AND n @@ coalesce(counts, 'true') AND
+							(source IS NULL OR read_from(n, source)) AND
+							(exchange IS NOT TRUE OR error IS NOT NULL OR n @@ '$."Rows Exchanged" > 0')) THEN
 		RAISE WARNING 'no node has %: %', concat_ws(' and ', nullif(wanted, '{}'), counts), query
 			USING DETAIL = left(to_jsonb(nodes)::text, 1500);
 	END IF;

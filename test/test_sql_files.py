@@ -10,7 +10,7 @@ TESTS = [path for path in sorted(ROOT.glob("sql/*.sql"))
          if "--" not in path.name and path.stem != "setup"]
 
 
-@pytest.mark.parametrize("path", TESTS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", TESTS, ids=[path.stem for path in TESTS])
 def test_cannot_pass_idly(path: Path) -> None:
     script = path.read_text()
     expected = (ROOT / "expected" / f"{path.stem}.out").read_text()
