@@ -59,6 +59,12 @@ install-loader: src/loader.so installdirs-lib
 	$(INSTALL_SHLIB) $< $(installed_loader)
 uninstall-loader:
 	rm -f $(installed_loader)
+
+# The stamp changes whenever any other object does.
+stamped := $(filter-out src/base/build.o,$(OBJS))
+src/base/build.o: $(stamped)
+src/base/build.o: private override CPPFLAGS += \
+	-DGV_BUILD='"$(shell cat $(stamped) | sha256sum | cut -c -24)"'
 endif
 
 .PHONY: $(commands) test-packages

@@ -30,6 +30,21 @@ CALL same($$SELECT g, count(*) FROM names WHERE name COLLATE caseless IN ('a', '
 CALL same($$SELECT g, count(*) FROM names WHERE name COLLATE "und-x-icu" < 'b' GROUP BY g$$);
 CALL same('SELECT name COLLATE "und-x-icu", count(*) FROM names GROUP BY 1', store => 'single string');
 
+-- The hash of a name ignores its collation, so where the server sorts names we must not hash them.
+CREATE TYPE tagged AS (g int, tag name COLLATE caseless);
+CREATE TYPE name_range AS RANGE (subtype = name, collation = caseless);
+CREATE TABLE tags AS
+SELECT g, tag, ARRAY[tag] AS tags, (0, tag)::tagged AS tagged, name_range(tag, NULL) AS span
+FROM names, LATERAL (SELECT name::name COLLATE caseless AS tag) s;
+RESET enable_sort;
+SELECT format(form, key)
+FROM unnest(ARRAY['tag', 'tags', 'tagged', 'span', 'multirange(span)']) key,
+	 unnest(ARRAY[$$CALL declined('SELECT count(DISTINCT %s) FROM tags')$$,
+				  $$CALL declined('SELECT count(DISTINCT g) FROM tags GROUP BY %s')$$]) form \gexec
+CALL generated(:ROW_COUNT);
+CALL same('SELECT count(DISTINCT tag COLLATE "C"), count(DISTINCT tags::text[] COLLATE caseless) FROM tags');
+SET enable_sort = off;
+
 -- Spill partitions and the exchange must not part equal keys.
 CREATE TABLE urls AS
 SELECT (CASE WHEN id % 2 = 0 THEN upper(url) ELSE url END) COLLATE caseless AS url FROM sample;
@@ -39,7 +54,7 @@ CALL parallel_settings();
 CALL same('SELECT lower(url), count(*) FROM urls GROUP BY url', fields => '{"Partial Mode": "Partial"}');
 CALL same('SELECT lower(url), count(*), count(DISTINCT length(url)) FROM urls GROUP BY url', exchange => true);
 \else
-CALL skip(11);
+CALL skip(22);
 \endif
 
 CALL finish();

@@ -38,7 +38,7 @@ CREATE AGGREGATE total :summing;
 CALL same_after('SELECT tally(id) FROM sample', 'CREATE OR REPLACE AGGREGATE tally' || :'summing');
 CALL same_after('SELECT total(id) FROM sample', 'CREATE OR REPLACE AGGREGATE total' || :'counting');
 SET work_mem = '64kB';
-CALL same_after('SELECT total(1) FROM sample GROUP BY GROUPING SETS (many, url)',
+CALL same_after('SELECT total(1) FROM sample GROUP BY many, url',
 				'CREATE OR REPLACE AGGREGATE total' || :'counting');
 SET work_mem = '16MB';
 

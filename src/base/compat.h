@@ -156,6 +156,16 @@ gv_explain_qualifies_names(const ExplainState *es)
 #define gv_is_json_expr(node) false
 #endif
 
+/* The parameters of ExecutorRun_hook, and the same as arguments. */
+#if PG_VERSION_NUM >= 180000
+#define GV_EXECUTOR_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count
+#define GV_EXECUTOR_RUN_ARGUMENTS query, direction, count
+#else
+#define GV_EXECUTOR_RUN_PARAMETERS                                                             \
+	QueryDesc *query, ScanDirection direction, uint64 count, bool once
+#define GV_EXECUTOR_RUN_ARGUMENTS query, direction, count, once
+#endif
+
 /* 15 also wants the number of groups, which it does not use. */
 #if PG_VERSION_NUM >= 160000
 #define gv_create_groupingsets_path create_groupingsets_path

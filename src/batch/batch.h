@@ -7,9 +7,9 @@
  * Whoever produces a column owns it, and it lasts until that producer's next
  * batch.
  *
- * A by-reference value in a column always lives in an arena, so GV_PADDING
- * bytes after it can be read.  A varlena may have a short header, be
- * compressed or point into a TOAST table; it is never expanded or indirect.
+ * A by-reference value in a column lives in an arena, or well inside a page, so
+ * GV_PADDING bytes after it can be read.  A varlena may have a short header,
+ * be compressed or point into a TOAST table; it is never expanded or indirect.
  * Only the type's own width of a by-value Datum is meaningful.
  */
 #ifndef GV_BATCH_H

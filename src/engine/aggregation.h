@@ -8,6 +8,7 @@
 #include "nodes/execnodes.h"
 
 #include "base/counters.h"
+#include "source/source.h"
 
 /* One grouping set.  A plain GROUP BY has one. */
 typedef struct GvGroupingSet
@@ -31,6 +32,7 @@ typedef enum GvStreaming
 typedef struct GvAggregation
 {
 	PlanState *child;
+	GvInputRules rules; /* for reading it */
 	AggState *aggstate; /* for its transition states */
 	List *sets;			/* of GvGroupingSet */
 	Bitmapset *carried; /* other attributes to keep from each group's first row */

@@ -10,6 +10,7 @@
 #include "nodes/nodeFuncs.h"
 
 #include "engine/inputs.h"
+#include "source/pipeline.h"
 
 #define FIRST_BATCH_ROWS 16
 #define BATCH_GROWTH 8
@@ -28,7 +29,7 @@ gv_inputs_add(GvInputs *inputs, Expr *expr, int filter, bool decimal)
 		GvInput *input = lfirst(cell);
 
 		if ((input->filter == filter || input->filter == GV_UNFILTERED) &&
-			input->type.decimal == decimal && equal(input->expr, expr))
+			input->type.decimal == decimal && !input->nulls_only && equal(input->expr, expr))
 			return foreach_current_index(cell);
 	}
 
@@ -52,27 +53,71 @@ gv_inputs_add_filter(GvInputs *inputs, Expr *expr)
 	return number;
 }
 
-void
-gv_inputs_prepare(GvInputs *inputs, PlanState *child, int capacity, Size batch_bytes)
+int
+gv_inputs_add_nulls(GvInputs *inputs, Expr *expr, int filter)
 {
-	Bitmapset *attnos = NULL;
+	ListCell *cell;
+
+	if (!IsA(expr, Var))
+		return gv_inputs_add(inputs, expr, filter, false);
+
+	foreach(cell, inputs->inputs)
+	{
+		if (((GvInput *) lfirst(cell))->nulls_only &&
+			equal(((GvInput *) lfirst(cell))->expr, expr))
+			return foreach_current_index(cell);
+	}
+
+	GvInput *input = palloc(sizeof(GvInput));
+
+	/* Should the row spill, it is written as a narrow type that is not a pointer. */
+	*input = (GvInput){expr, GV_UNFILTERED, {sizeof(bool), .byval = true}, .nulls_only = true};
+	inputs->inputs = lappend(inputs->inputs, input);
+	return list_length(inputs->inputs) - 1;
+}
+
+GvWanted
+gv_inputs_wanted(const GvInputs *inputs)
+{
+	GvWanted wanted = {0};
+	ListCell *cell;
+
+	foreach(cell, inputs->inputs)
+	{
+		const GvInput *input = lfirst(cell);
+
+		if (input->nulls_only)
+			gv_want_column(&wanted, ((Var *) input->expr)->varattno, false);
+		else
+			gv_want_vars(&wanted, (Node *) input->expr);
+	}
+	return wanted;
+}
+
+void
+gv_inputs_prepare(GvInputs *inputs, const GvAggregation *aggregation, GvBudget *budget,
+				  int capacity, Size batch_bytes)
+{
+	PlanState *child = aggregation->child;
 	ListCell *cell;
 
 	inputs->capacity = capacity;
 	inputs->limit = (GvBatchLimit){Min(FIRST_BATCH_ROWS, capacity), batch_bytes};
 	inputs->columns = palloc(list_length(inputs->inputs) * sizeof(GvColumn *));
 	inputs->outputs = gv_outputs_create(child, capacity);
+	gv_outputs_join_budget(inputs->outputs, budget);
 
 	foreach(cell, inputs->inputs)
 	{
 		GvInput *input = lfirst(cell);
 
-		attnos = gv_add_var_attnos(attnos, (Node *) input->expr);
 		gv_outputs_add(inputs->outputs, input->expr, input->type.decimal, input->filter);
 		if (input->is_filter)
 			gv_outputs_mark_filter(inputs->outputs, foreach_current_index(cell));
 	}
-	inputs->source = gv_source_create(child, attnos, capacity);
+	inputs->context =
+		(GvSourceContext){aggregation->rules, capacity, budget, aggregation->counters};
+	inputs->source = gv_pipeline_create(child, gv_inputs_wanted(inputs), &inputs->context);
 }
 
 static void
@@ -117,5 +162,5 @@ void
 gv_inputs_rescan(GvInputs *inputs)
 {
 	gv_outputs_rescan(inputs->outputs);
-	inputs->source->methods->rescan(inputs->source);
+	gv_source_rescan(inputs->source);
 }

@@ -5,14 +5,15 @@
 #ifndef GV_INPUTS_H
 #define GV_INPUTS_H
 
+#include "engine/aggregation.h"
 #include "expr/outputs.h"
-#include "source/source.h"
 
 typedef struct GvInput
 {
 	Expr *expr;
 	int filter; /* the input that must be true for this one to be evaluated */
 	GvColumnType type;
+	bool nulls_only; /* its values mean nothing */
 	bool is_filter;
 	GvRows passed; /* if it is a filter: the rows where it is true */
 } GvInput;
@@ -21,6 +22,7 @@ typedef struct GvInputs
 {
 	List *inputs;			  /* of GvInput */
 	const GvColumn **columns; /* the current batch, by input number */
+	GvSourceContext context;
 	GvSource *source;
 	GvOutputs *outputs;
 	int capacity;
@@ -31,15 +33,21 @@ typedef struct GvInputs
 extern int gv_inputs_add(GvInputs *inputs, Expr *expr, int filter, bool decimal);
 extern int gv_inputs_add_filter(GvInputs *inputs, Expr *expr);
 
+/* The same for an input of which only the null flags will be read. */
+extern int gv_inputs_add_nulls(GvInputs *inputs, Expr *expr, int filter);
+
 static inline GvInput *
 gv_input(const GvInputs *inputs, int number)
 {
 	return list_nth(inputs->inputs, number);
 }
 
+/* What the inputs so far read of the child. */
+extern GvWanted gv_inputs_wanted(const GvInputs *inputs);
+
 /* Once all are added: compiles them, and sets up the source. */
-extern void gv_inputs_prepare(GvInputs *inputs, PlanState *child, int capacity,
-							  Size batch_bytes);
+extern void gv_inputs_prepare(GvInputs *inputs, const GvAggregation *aggregation,
+							  GvBudget *budget, int capacity, Size batch_bytes);
 
 /* Evaluates the next batch, and returns its number of rows: none at the end. */
 extern int gv_inputs_next(GvInputs *inputs);

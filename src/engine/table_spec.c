@@ -8,6 +8,7 @@
 #include "executor/nodeAgg.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
 #include "utils/regproc.h"
 
 #include "engine/table_spec.h"
@@ -35,15 +36,21 @@ state_aggref(const Planning *planning, int transno)
 	return planning->aggregation->aggstate->pertrans[transno].aggref;
 }
 
-static int
-attribute_input(Planning *planning, AttrNumber attno)
+static Expr *
+attribute_var(Planning *planning, AttrNumber attno)
 {
 	Form_pg_attribute form =
 		TupleDescAttr(ExecGetResultType(planning->aggregation->child), attno - 1);
-	Var *var =
-		makeVar(OUTER_VAR, attno, form->atttypid, form->atttypmod, form->attcollation, 0);
 
-	return gv_inputs_add(planning->inputs, (Expr *) var, GV_UNFILTERED, false);
+	return (Expr *) makeVar(OUTER_VAR, attno, form->atttypid, form->atttypmod,
+							form->attcollation, 0);
+}
+
+static int
+attribute_input(Planning *planning, AttrNumber attno)
+{
+	return gv_inputs_add(planning->inputs, attribute_var(planning, attno), GV_UNFILTERED,
+						 false);
 }
 
 static void
@@ -115,6 +122,8 @@ plan_update(Planning *planning, int transno, List **columns)
 {
 	Aggref *aggref = state_aggref(planning, transno);
 	bool decimal = gv_states_traits(planning->states, transno).decimal_args;
+	bool counts =
+		planning->aggregation->aggstate->pertrans[transno].transfn_oid == F_INT8INC_ANY;
 	int filter = gv_inputs_add_filter(planning->inputs, aggref->aggfilter);
 	GvUpdate *update =
 		make_update(transno, feed_column(columns, filter), list_length(aggref->args));
@@ -123,9 +132,10 @@ plan_update(Planning *planning, int transno, List **columns)
 	foreach(cell, aggref->args)
 	{
 		Expr *argument = lfirst_node(TargetEntry, cell)->expr;
+		int input = counts ? gv_inputs_add_nulls(planning->inputs, argument, filter)
+						   : gv_inputs_add(planning->inputs, argument, filter, decimal);
 
-		update->args[foreach_current_index(cell)] =
-			feed_column(columns, gv_inputs_add(planning->inputs, argument, filter, decimal));
+		update->args[foreach_current_index(cell)] = feed_column(columns, input);
 	}
 	return update;
 }
@@ -340,16 +350,17 @@ plan_forms(Planning *planning, GvTablesSpec *spec)
 {
 	List *evaluated = NIL;
 	List *stored = NIL;
-	Bitmapset *attnos = NULL;
-	ListCell *cell;
+	GvWanted wanted = gv_inputs_wanted(planning->inputs);
 
-	foreach(cell, planning->inputs->inputs)
-	{
-		evaluated = lappend_int(evaluated, foreach_current_index(cell));
-		attnos = gv_add_var_attnos(attnos, (Node *) ((GvInput *) lfirst(cell))->expr);
-	}
-	for (int attno = -1; (attno = bms_next_member(attnos, attno)) >= 0;)
-		stored = lappend_int(stored, attribute_input(planning, (AttrNumber) attno));
+	for (int input = 0; input < list_length(planning->inputs->inputs); input++)
+		evaluated = lappend_int(evaluated, input);
+	for (int attno = -1; (attno = bms_next_member(wanted.columns, attno)) >= 0;)
+		stored = lappend_int(
+			stored, bms_is_member(attno, wanted.values)
+						? attribute_input(planning, (AttrNumber) attno)
+						: gv_inputs_add_nulls(planning->inputs,
+											  attribute_var(planning, (AttrNumber) attno),
+											  GV_UNFILTERED));
 
 	spec->evaluated = make_feed(planning, evaluated);
 	spec->stored = make_feed(planning, stored);

@@ -86,6 +86,6 @@ gv_workspace_init(GvWorkspace *workspace, const GvAggregation *aggregation)
 	workspace->stored_columns =
 		palloc(workspace->spec.stored.layout.ncolumns * sizeof(GvColumn *));
 	divide_budget(workspace);
-	gv_inputs_prepare(&workspace->inputs, aggregation->child, workspace->capacity,
+	gv_inputs_prepare(&workspace->inputs, aggregation, &workspace->budget, workspace->capacity,
 					  workspace->batch_bytes);
 }

@@ -34,3 +34,11 @@ gv_number_vars(Node *node, List **vars)
 	renumbered->varattno = position_of((Var *) node, vars);
 	return (Node *) renumbered;
 }
+
+Node *
+gv_restore_vars(Node *node, List *vars)
+{
+	if (node != NULL && IsA(node, Var))
+		return list_nth(vars, ((Var *) node)->varattno - 1);
+	return expression_tree_mutator(node, gv_restore_vars, vars);
+}

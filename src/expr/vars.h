@@ -14,4 +14,7 @@
  */
 extern Node *gv_number_vars(Node *node, List **vars);
 
+/* Undoes that. */
+extern Node *gv_restore_vars(Node *node, List *vars);
+
 #endif /* GV_VARS_H */

@@ -180,6 +180,14 @@ generic_expressions(Explaining *explaining, GvEngine *engine, GvSourceInfo *sour
 	return names;
 }
 
+static const char *
+source_name(const GvSourceInfo *source)
+{
+	if (!source->supplies[GV_FROM_HEAP_PAGES])
+		return "child plan";
+	return source->supplies[GV_FROM_CHILD_PLAN] ? "mixed" : "heap pages";
+}
+
 static void
 show_list(const char *label, List *items, ExplainState *es)
 {
@@ -269,12 +277,8 @@ gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 	show_filter(&explaining);
 	show_stores(&explaining, engine);
 
-	gv_engine_source(engine)->methods->describe(gv_engine_source(engine), &source);
-	ExplainPropertyText("Source",
-						!source.reads_pages	  ? "child plan"
-						: source.reads_tuples ? "mixed"
-											  : "heap pages",
-						es);
+	gv_source_describe(gv_engine_source(engine), &source);
+	ExplainPropertyText("Source", source_name(&source), es);
 	if (gv_output_top_n(node->output) > 0)
 		ExplainPropertyInteger("Top-N", NULL, gv_output_top_n(node->output), es);
 

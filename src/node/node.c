@@ -14,21 +14,36 @@
 #include "jit/jit.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
 
 #include "node/explain.h"
 #include "node/parallel.h"
+#include "source/pipeline.h"
 
-/* Would JIT compile only expressions that the kernels replace? */
+/*
+ * JIT would be wasted on the expressions that run as kernels.  So it is decided as
+ * the planner decides it, by the cost of what the server's interpreter still runs.
+ */
 static bool
-is_heap_scan(const Plan *plan)
+wants_jit(const Agg *agg, const GvInputRules *rules)
 {
-	if (IsA(plan, Append) && ((const Append *) plan)->appendplans != NIL)
-		plan = linitial(((const Append *) plan)->appendplans);
-	return IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan);
+	Cost output =
+		agg->aggstrategy == AGG_HASHED ? agg->plan.total_cost - agg->plan.startup_cost : 0;
+
+	return gv_survey_plan(outerPlan(agg), rules).row_cost + output > jit_above_cost;
+}
+
+/* Under EvalPlanQual a scan returns one row.  Only MVCC lets the heap list a page's tuples. */
+static GvInputRules
+complete_rules(GvInputRules rules, const EState *estate)
+{
+	rules.rtable = estate->es_range_table;
+	rules.by_rows = estate->es_epq_active != NULL || !IsMVCCSnapshot(estate->es_snapshot);
+	return rules;
 }
 
 static AggState *
-embed_aggstate(const Agg *agg, EState *estate, int eflags)
+embed_aggstate(const Agg *agg, const GvInputRules *rules, EState *estate, int eflags)
 {
 	Agg *plain = palloc(sizeof(Agg));
 	int jit_flags = estate->es_jit_flags;
@@ -43,7 +58,7 @@ embed_aggstate(const Agg *agg, EState *estate, int eflags)
 	/* A table that is kept needs no second reading of the child. */
 	if (agg->aggstrategy == AGG_HASHED)
 		eflags &= ~EXEC_FLAG_REWIND;
-	if (is_heap_scan(outerPlan(agg)))
+	if (jit_flags != PGJIT_NONE && !wants_jit(agg, rules))
 		estate->es_jit_flags = PGJIT_NONE;
 
 	AggState *aggstate = ExecInitAgg(plain, estate, eflags);
@@ -107,7 +122,8 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	node->options = gv_decode_options(plan->custom_private);
 	node->trace = gv_trace_add();
 
-	aggregation->aggstate = embed_aggstate(node->agg, estate, eflags);
+	aggregation->rules = complete_rules(node->options.rules, estate);
+	aggregation->aggstate = embed_aggstate(node->agg, &aggregation->rules, estate, eflags);
 	aggregation->child = outerPlanState(aggregation->aggstate);
 	aggregation->sets = gv_grouping_sets(node->agg);
 	aggregation->carried = gv_output_attnos(node->agg);
@@ -186,6 +202,7 @@ end_node(CustomScanState *state)
 	GvNode *node = (GvNode *) state;
 
 	ExecClearTuple(node->aggregation.aggstate->ss.ss_ScanTupleSlot);
+	gv_source_close(gv_engine_source(node->engine));
 	gv_engine_destroy(node->engine);
 	ExecEndAgg(node->aggregation.aggstate);
 }

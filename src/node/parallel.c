@@ -7,10 +7,12 @@
  */
 #include "postgres.h"
 
+#include "base/build.h"
 #include "node/parallel.h"
 
 struct GvNodeShared
 {
+	char stamp[GV_STAMP_BYTES]; /* first, in every build */
 	int nworkers;
 	GvEngineStats stats[FLEXIBLE_ARRAY_MEMBER]; /* the exchange follows */
 };
@@ -49,6 +51,7 @@ gv_node_init_shared(CustomScanState *state, ParallelContext *context, void *coor
 		return;
 
 	memset(shared, 0, exchange_offset(context->nworkers));
+	memcpy(shared->stamp, gv_build_stamp, GV_STAMP_BYTES);
 	shared->nworkers = context->nworkers;
 	gv_exchange_shared_init(shared_exchange(shared),
 							exchange_shape((GvNode *) state, context->nworkers), context->seg);
@@ -68,6 +71,7 @@ gv_node_attach_shared(CustomScanState *state, shm_toc *toc, void *coordinate)
 {
 	GvNode *node = (GvNode *) state;
 
+	gv_check_stamp(((GvNodeShared *) coordinate)->stamp);
 	node->shared = coordinate;
 	gv_engine_attach_exchange(node->engine, shared_exchange(node->shared));
 }

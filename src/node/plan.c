@@ -6,13 +6,59 @@
 
 #include "nodes/nodeFuncs.h"
 
+#include "base/build.h"
 #include "node/plan.h"
+
+/*
+ * Release 1.0.0 checks no stamp.  A worker that has loaded it stops at this node,
+ * which it does not know, with an error that quotes the name.
+ */
+#define MARKER_NAME "groupvalues: reconnect to use the installed library"
+
+/* The marker, the stamp and a list of numbers come first.  A list for each sort key follows. */
+#define FIRST_SORT_KEY 3
+
+static void
+copy_marker(ExtensibleNode *to, const ExtensibleNode *from)
+{
+}
+
+static bool
+markers_equal(const ExtensibleNode *a, const ExtensibleNode *b)
+{
+	return true;
+}
+
+static void
+write_marker(StringInfo text, const ExtensibleNode *marker)
+{
+}
+
+static void
+read_marker(ExtensibleNode *marker)
+{
+}
+
+static const ExtensibleNodeMethods marker_methods = {
+	MARKER_NAME, sizeof(ExtensibleNode), copy_marker, markers_equal, write_marker, read_marker,
+};
+
+void
+gv_plan_startup(void)
+{
+	RegisterExtensibleNodeMethods(&marker_methods);
+	RegisterCustomScanMethods(&gv_scan_methods);
+}
 
 List *
 gv_encode_options(const GvPlanOptions *options)
 {
-	List *encoded = list_make1(list_make2_int(options->streaming, options->top_n));
+	ExtensibleNode *marker = makeNode(ExtensibleNode);
+	List *numbers = list_make4_int(options->streaming, options->top_n,
+								   options->rules.immutable_only, options->rules.keep_order);
+	List *encoded = list_make3(marker, makeString(pstrdup(gv_build_stamp)), numbers);
 
+	marker->extnodename = MARKER_NAME;
 	for (int k = 0; k < options->nsort_keys; k++)
 	{
 		const GvSortKey *key = &options->sort_keys[k];
@@ -26,16 +72,20 @@ gv_encode_options(const GvPlanOptions *options)
 GvPlanOptions
 gv_decode_options(List *encoded)
 {
+	gv_check_stamp(IsA(linitial(encoded), ExtensibleNode) ? strVal(lsecond(encoded)) : NULL);
+
+	List *numbers = lthird(encoded);
 	GvPlanOptions options = {
-		.streaming = linitial_int(linitial(encoded)),
-		.top_n = lsecond_int(linitial(encoded)),
-		.nsort_keys = list_length(encoded) - 1,
+		.streaming = linitial_int(numbers),
+		.top_n = lsecond_int(numbers),
+		.rules = {.immutable_only = lthird_int(numbers), .keep_order = lfourth_int(numbers)},
+		.nsort_keys = list_length(encoded) - FIRST_SORT_KEY,
 		.sort_keys = palloc(list_length(encoded) * sizeof(GvSortKey)),
 	};
 
 	for (int k = 0; k < options.nsort_keys; k++)
 	{
-		List *key = list_nth(encoded, k + 1);
+		List *key = list_nth(encoded, FIRST_SORT_KEY + k);
 
 		options.sort_keys[k] = (GvSortKey){(AttrNumber) linitial_oid(key), lsecond_oid(key),
 										   lthird_oid(key), lfourth_oid(key) != 0};

@@ -29,13 +29,19 @@ typedef struct GvSortKey
 typedef struct GvPlanOptions
 {
 	GvStreaming streaming;
-	int top_n; /* how many rows the Sort above keeps; 0 if unknown */
+	GvInputRules rules; /* those that the executor cannot tell for itself */
+	int top_n;			/* how many rows the Sort above keeps; 0 if unknown */
 	int nsort_keys;
 	GvSortKey *sort_keys;
 } GvPlanOptions;
 
 extern List *gv_encode_options(const GvPlanOptions *options);
+
+/* Raises an error if another build encoded them. */
 extern GvPlanOptions gv_decode_options(List *encoded);
+
+/* Registers what a worker needs to read a plan. */
+extern void gv_plan_startup(void);
 
 static inline bool
 gv_is_node(const Plan *plan)

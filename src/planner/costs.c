@@ -13,6 +13,7 @@
 #include "optimizer/optimizer.h"
 
 #include "planner/costs.h"
+#include "source/pipeline.h"
 
 /* Hashing a key, or running a kernel, against the server's call of one operator. */
 #define KERNEL_RATIO 0.4
@@ -56,14 +57,6 @@ spill_cost(const Path *input, const GvWork *work, double ngroups)
 			SPILL_PAGE_VISITS * seq_page_cost * width / BLCKSZ);
 }
 
-bool
-gv_is_sequential_scan(const Path *path)
-{
-	if (IsA(path, ProjectionPath))
-		path = ((const ProjectionPath *) path)->subpath;
-	return path->pathtype == T_SeqScan;
-}
-
 void
 gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work)
 {
@@ -81,8 +74,9 @@ gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *wor
 						 spill_cost(input, work, ngroups) + having.startup +
 						 path->pathtarget->cost.startup;
 
-	if (work->rivals_sort && gv_is_sequential_scan(input))
-		path->startup_cost -= input->total_cost * PAGE_SOURCE_SAVING;
+	if (work->rivals_sort)
+		path->startup_cost -=
+			Min(gv_survey_path(root, input).scan_cost, input->total_cost) * PAGE_SOURCE_SAVING;
 
 	/* Each process sends the groups that it has seen, unless their rows have gone ahead. */
 	if (path->parallel_aware)

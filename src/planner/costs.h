@@ -20,8 +20,6 @@ typedef struct GvWork
 	bool rivals_sort; /* the server has no path that hashes */
 } GvWork;
 
-extern bool gv_is_sequential_scan(const Path *path);
-
 /* Sets a path's rows and costs.  "input" is partial if the path is parallel-aware. */
 extern void gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work);
 

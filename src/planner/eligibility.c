@@ -8,12 +8,16 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "optimizer/optimizer.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 
 #include "accum/states.h"
 #include "expr/traits.h"
@@ -23,44 +27,198 @@
 /* Each table has scratch space and tape buffers of its own, which no budget can shrink away. */
 #define MAX_TABLES 256
 
-static bool
-is_volatile(Oid function)
-{
-	return OidIsValid(function) && func_volatile(function) == PROVOLATILE_VOLATILE;
-}
-
-/* An internal state that declares its size is taken at its word. */
-static bool
-is_unbounded(const Aggref *aggref, Form_pg_aggregate form)
-{
-	if (aggref->aggtranstype == INTERNALOID)
-		return form->aggtransspace <= 0;
-	return get_typlen(aggref->aggtranstype) < 0 && aggref->aggtranstype != NUMERICOID;
-}
-
-static GvRefusal
-examine_functions(const Aggref *aggref, GvAggregatesInfo *info)
+static FormData_pg_aggregate
+read_aggregate(const Aggref *aggref)
 {
 	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggref->aggfnoid));
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for aggregate %u", aggref->aggfnoid);
 
-	Form_pg_aggregate form = (Form_pg_aggregate) GETSTRUCT(tuple);
-	bool volatile_step =
-		DO_AGGSPLIT_COMBINE(aggref->aggsplit)
-			? is_volatile(form->aggcombinefn) || is_volatile(form->aggdeserialfn)
-			: is_volatile(form->aggtransfn);
+	FormData_pg_aggregate form = *(Form_pg_aggregate) GETSTRUCT(tuple);
 
-	info->unbounded |= is_unbounded(aggref, form);
 	ReleaseSysCache(tuple);
-	return volatile_step ? GV_REFUSED_VOLATILE_TRANSITION : GV_ACCEPTED;
+	return form;
+}
+
+static bool
+has_volatility(Oid function, char volatility)
+{
+	return OidIsValid(function) && func_volatile(function) == volatility;
+}
+
+/* Has some function that runs for each row this volatility? */
+static bool
+step_has_volatility(const Aggref *aggref, char volatility)
+{
+	FormData_pg_aggregate form = read_aggregate(aggref);
+
+	if (DO_AGGSPLIT_COMBINE(aggref->aggsplit))
+		return has_volatility(form.aggcombinefn, volatility) ||
+			   has_volatility(form.aggdeserialfn, volatility);
+	return has_volatility(form.aggtransfn, volatility);
+}
+
+static Node *
+per_row_expressions(const Aggref *aggref)
+{
+	return (Node *) list_make2(aggref->args, aggref->aggfilter);
+}
+
+static bool
+is_mutable(const Aggref *aggref)
+{
+	return !gv_expr_is_immutable(per_row_expressions(aggref)) ||
+		   step_has_volatility(aggref, PROVOLATILE_STABLE);
+}
+
+/* For its transition function, even if this Aggref only combines states. */
+static bool
+has_kernel(const Aggref *aggref)
+{
+	Aggref whole = *aggref;
+
+	whole.aggsplit = AGGSPLIT_SIMPLE;
+	return gv_accumulator_traits(&whole).kernel;
+}
+
+/* Of the server's own aggregates, only those that collect or pick values show their order. */
+static bool
+shows_order(const Aggref *aggref)
+{
+	if (aggref->aggorder != NIL || aggref->aggdistinct != NIL || has_kernel(aggref))
+		return false;
+	if (OidIsValid(read_aggregate(aggref).aggsortop))
+		return false;
+	if (aggref->aggfnoid >= FirstGenbkiObjectId)
+		return true;
+
+	Oid declared = get_func_rettype(aggref->aggfnoid);
+
+	return declared != NUMERICOID && declared != INTERVALOID && declared != MONEYOID &&
+		   declared != BITOID;
+}
+
+/* A numeric of declared precision is too short for any sum of them to overflow. */
+static bool
+may_fail(const Aggref *aggref)
+{
+	if (aggref->aggfnoid >= FirstGenbkiObjectId || aggref->aggkind != AGGKIND_NORMAL ||
+		gv_expr_may_fail(per_row_expressions(aggref)))
+		return true;
+
+	FormData_pg_aggregate form = read_aggregate(aggref);
+
+	switch (form.aggtransfn)
+	{
+		case F_BOOLAND_STATEFUNC:
+		case F_BOOLOR_STATEFUNC:
+		case F_INT2_AVG_ACCUM:
+		case F_INT2_SUM:
+		case F_INT4_AVG_ACCUM:
+		case F_INT4_SUM:
+		case F_INT8_AVG_ACCUM:
+		case F_INT8INC:
+		case F_INT8INC_ANY:
+			return false;
+		case F_NUMERIC_AVG_ACCUM:
+			return exprTypmod((Node *) linitial_node(TargetEntry, aggref->args)->expr) < 0;
+		default:
+			return !OidIsValid(form.aggsortop) || !has_kernel(aggref);
+	}
+}
+
+static bool
+any_aggregate(const Plan *agg, bool (*test)(const Aggref *aggref))
+{
+	ListCell *cell;
+
+	foreach(cell, gv_find_aggrefs((Node *) list_make2(agg->targetlist, agg->qual)))
+	{
+		if (test(lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
+bool
+gv_shows_input_order(const Plan *agg)
+{
+	return any_aggregate(agg, shows_order);
+}
+
+bool
+gv_aggregates_may_fail(const Plan *agg)
+{
+	return any_aggregate(agg, may_fail);
+}
+
+bool
+gv_aggregates_are_mutable(const Plan *agg)
+{
+	return any_aggregate(agg, is_mutable);
+}
+
+/* name's hash function ignores the collation that its equality obeys. */
+static bool
+holds_inexact_name(Oid type, Oid collation)
+{
+	check_stack_depth();
+	type = getBaseType(type);
+	if (type == NAMEOID)
+		return OidIsValid(collation) && !get_collation_isdeterministic(collation);
+
+	switch (get_typtype(type))
+	{
+		case TYPTYPE_RANGE:
+			return holds_inexact_name(get_range_subtype(type), get_range_collation(type));
+		case TYPTYPE_MULTIRANGE:
+			return holds_inexact_name(get_multirange_range(type), InvalidOid);
+		case TYPTYPE_COMPOSITE:
+		{
+			TupleDesc fields = lookup_rowtype_tupdesc_copy(type, -1);
+
+			for (int f = 0; f < fields->natts; f++)
+			{
+				Form_pg_attribute field = TupleDescAttr(fields, f);
+
+				if (!field->attisdropped &&
+					holds_inexact_name(field->atttypid, field->attcollation))
+					return true;
+			}
+			return false;
+		}
+		default:
+			return OidIsValid(get_element_type(type)) &&
+				   holds_inexact_name(get_element_type(type), collation);
+	}
+}
+
+/* An operator that containers share claims to hash them all; only the type knows better. */
+bool
+gv_hashing_matches_sorting(Oid equality, Node *key)
+{
+	Oid type = exprType(key);
+	TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_HASH_PROC);
+
+	return op_hashjoinable(equality, type) &&
+		   (equality != entry->eq_opr || OidIsValid(entry->hash_proc)) &&
+		   !holds_inexact_name(type, exprCollation(key));
+}
+
+/* An internal state that declares its size is taken at its word. */
+static bool
+is_unbounded(const Aggref *aggref)
+{
+	if (aggref->aggtranstype == INTERNALOID)
+		return read_aggregate(aggref).aggtransspace <= 0;
+	return get_typlen(aggref->aggtranstype) < 0 && aggref->aggtranstype != NUMERICOID;
 }
 
 static GvRefusal
 examine_aggregate(const Aggref *aggref, GvAggregatesInfo *info)
 {
-	Node *per_row = (Node *) list_make2(aggref->args, aggref->aggfilter);
+	Node *per_row = per_row_expressions(aggref);
 
 	if (aggref->aggkind != AGGKIND_NORMAL || aggref->aggorder != NIL)
 		return GV_REFUSED_ORDERED_AGGREGATE;
@@ -74,7 +232,9 @@ examine_aggregate(const Aggref *aggref, GvAggregatesInfo *info)
 	{
 		if (!traits.order_free || traits.decimal_args || list_length(aggref->args) != 1)
 			return GV_REFUSED_ORDERED_DISTINCT;
-		if (!linitial_node(SortGroupClause, aggref->aggdistinct)->hashable)
+		if (!gv_hashing_matches_sorting(
+				linitial_node(SortGroupClause, aggref->aggdistinct)->eqop,
+				(Node *) linitial_node(TargetEntry, aggref->args)->expr))
 			return GV_REFUSED_UNHASHABLE;
 		info->ndistinct++;
 	}
@@ -85,7 +245,10 @@ examine_aggregate(const Aggref *aggref, GvAggregatesInfo *info)
 		return GV_ACCEPTED;
 	}
 	info->ngeneric++;
-	return examine_functions(aggref, info);
+	info->unbounded |= is_unbounded(aggref);
+	info->shows_order |= shows_order(aggref);
+	return step_has_volatility(aggref, PROVOLATILE_VOLATILE) ? GV_REFUSED_VOLATILE_TRANSITION
+															 : GV_ACCEPTED;
 }
 
 GvAggregatesInfo

@@ -5,15 +5,9 @@
 #ifndef GV_ELIGIBILITY_H
 #define GV_ELIGIBILITY_H
 
-#include "nodes/pg_list.h"
+#include "nodes/plannodes.h"
 
-#include "planner/refusal.h"
-
-/* Below this, setting the node up costs more than it saves. */
-#define GV_MIN_INPUT_ROWS 1000
-
-/* A sequential scan this costly has some thousands of rows to filter, however few pass. */
-#define GV_MIN_SCAN_COST 100
+#include "base/refusal.h"
 
 typedef struct GvAggregatesInfo
 {
@@ -21,11 +15,20 @@ typedef struct GvAggregatesInfo
 	int nkernels;
 	int ngeneric;
 	int ndistinct;
-	bool mergeable; /* all states can go through the exchange */
-	bool unbounded; /* some state may grow with its group's rows */
+	bool mergeable;	  /* all states can go through the exchange */
+	bool shows_order; /* some result may depend on the order of the rows, beyond rounding */
+	bool unbounded;	  /* some state may grow with its group's rows */
 } GvAggregatesInfo;
 
 /* Examines the aggregates of a target list and HAVING, for so many grouping sets. */
 extern GvAggregatesInfo gv_examine_aggregates(List *tlist, Node *having, int nsets);
+
+/* Of an Agg's aggregates, with their arguments and FILTERs: is this true of any? */
+extern bool gv_shows_input_order(const Plan *agg);
+extern bool gv_aggregates_may_fail(const Plan *agg);
+extern bool gv_aggregates_are_mutable(const Plan *agg);
+
+/* Would hashing find the groups that sorting does, by this equality and the key's collation? */
+extern bool gv_hashing_matches_sorting(Oid equality, Node *key);
 
 #endif /* GV_ELIGIBILITY_H */

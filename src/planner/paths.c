@@ -1,6 +1,6 @@
 /*
  * paths.c
- *		Offers the node to the planner, for plans that would otherwise sort.
+ *		Offers the node to the planner, where the swap alone would leave a worse plan.
  *
  * Each path is a CustomPath over an ordinary Agg path, which the server turns
  * into the Agg that describes the work (see node/plan.h).  That Agg could not
@@ -22,6 +22,7 @@
 #include "node/plan.h"
 #include "planner/costs.h"
 #include "planner/paths.h"
+#include "source/pipeline.h"
 
 /* With fewer groups than this, a plan that hashes needs only the swap. */
 #define FEW_GROUPS 1000
@@ -38,6 +39,7 @@
 
 typedef struct Request
 {
+	GvOffer *offer;
 	PlannerInfo *root;
 	RelOptInfo *rel;
 	PathTarget *target;
@@ -58,7 +60,8 @@ plan_node(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, Lis
 	node->scan.plan.targetlist = tlist;
 	node->scan.plan.lefttree = linitial(children);
 	node->custom_scan_tlist = (List *) copyObjectImpl(tlist);
-	node->custom_private = gv_encode_options(&(GvPlanOptions){GV_STREAM_NEVER});
+	node->custom_private = gv_encode_options(
+		&(GvPlanOptions){GV_STREAM_NEVER, {.immutable_only = true, .keep_order = true}});
 	return &node->scan.plan;
 }
 
@@ -102,6 +105,19 @@ make_path(const Request *request, Path *input, bool parallel)
 	return path;
 }
 
+static void
+note_cost(const Request *request, const Path *path)
+{
+	ListCell *cell;
+
+	foreach(cell, request->rel->pathlist)
+	{
+		if (compare_path_costs(lfirst(cell), unconstify(Path *, path), TOTAL_COST) < 0)
+			return;
+	}
+	request->offer->looks_cheaper = true;
+}
+
 static bool
 may_vary(const Node *expr)
 {
@@ -138,6 +154,13 @@ add_parallel_paths(const Request *request, Path *input)
 	double rows =
 		clamp_row_est(work->ngroups *
 					  clauselist_selectivity(request->root, work->having, 0, JOIN_INNER, NULL));
+
+	if (!request->offer->add)
+	{
+		path->total_cost += parallel_setup_cost;
+		note_cost(request, path);
+		return;
+	}
 
 	/* Adding a path may free it, so the two lists share none. */
 	add_path(request->rel, (Path *) create_gather_path(request->root, request->rel, path,
@@ -231,21 +254,31 @@ has_ambiguous_columns(const PathTarget *target)
 	return false;
 }
 
+static bool
+is_worthwhile(PlannerInfo *root, const Path *input)
+{
+	if (!gv_pipeline_may_pay(input->rows, input->total_cost))
+		return false;
+
+	GvPipelineSurvey survey = gv_survey_path(root, input);
+
+	return gv_pipeline_pays(&survey);
+}
+
 static void
 add_paths(Request *request, Path *input, Path *partial_input)
 {
 	RelOptInfo *rel = request->rel;
 	GvWork *work = &request->work;
-	bool worthwhile = input->rows >= GV_MIN_INPUT_ROWS ||
-					  (gv_is_sequential_scan(input) && input->total_cost >= GV_MIN_SCAN_COST);
 
-	if (input->param_info != NULL || !(worthwhile || gv_debug_force) ||
-		has_ambiguous_columns(request->target))
+	if (input->param_info != NULL || has_ambiguous_columns(request->target) ||
+		(!gv_debug_force && !is_worthwhile(request->root, input)))
 		return;
 
 	work->aggregates =
 		gv_examine_aggregates(request->aggregated, (Node *) work->having, work->nsets);
-	if (work->aggregates.refusal != GV_ACCEPTED || work->aggregates.unbounded)
+	if (work->aggregates.refusal != GV_ACCEPTED || work->aggregates.unbounded ||
+		work->aggregates.shows_order)
 		return;
 
 	bool server_can_hash = work->aggregates.ndistinct == 0 && request->rollups == NIL;
@@ -254,6 +287,11 @@ add_paths(Request *request, Path *input, Path *partial_input)
 
 	foreach(cell, rel->pathlist)
 		server_hashes |= server_can_hash && hashes(lfirst(cell));
+	if (gv_debug_force && !request->offer->add)
+	{
+		request->offer->looks_cheaper = true;
+		return;
+	}
 	if (gv_debug_force)
 		drop_other_paths(rel, server_can_hash);
 	if (server_can_hash && work->nkeys == 0 && rel->pathlist != NIL)
@@ -262,7 +300,10 @@ add_paths(Request *request, Path *input, Path *partial_input)
 		return;
 
 	work->rivals_sort = !server_hashes;
-	add_path(rel, make_path(request, input, false));
+	if (request->offer->add)
+		add_path(rel, make_path(request, input, false));
+	else
+		note_cost(request, make_path(request, input, false));
 	if (partial_input != NULL)
 		add_parallel_paths(request, partial_input);
 }
@@ -286,6 +327,22 @@ has_computed_key(List *keys)
 			return true;
 	}
 	return false;
+}
+
+static bool
+can_hash(List *clauses, List *tlist)
+{
+	ListCell *cell;
+
+	foreach(cell, clauses)
+	{
+		SortGroupClause *clause = lfirst_node(SortGroupClause, cell);
+
+		if (!clause->hashable ||
+			!gv_hashing_matches_sorting(clause->eqop, get_sortgroupclause_expr(clause, tlist)))
+			return false;
+	}
+	return true;
 }
 
 static void
@@ -336,7 +393,7 @@ add_grouping_paths(Request *request, RelOptInfo *input_rel, GroupPathExtraData *
 	Path *input = input_rel->cheapest_total_path;
 
 	/* A partition's own aggregation is left to the swap. */
-	if (IS_OTHER_REL(request->rel) || !grouping_is_hashable(root->parse->groupClause))
+	if (IS_OTHER_REL(request->rel) || !can_hash(root->parse->groupClause, extra->targetList))
 		return;
 
 	request->target = request->rel->reltarget;
@@ -360,7 +417,8 @@ add_distinct_paths(Request *request, RelOptInfo *input_rel)
 	Path *input = input_rel->cheapest_total_path;
 	List *clauses = gv_distinct_clause(root);
 
-	if (root->parse->hasDistinctOn || clauses == NIL || !grouping_is_hashable(clauses))
+	if (root->parse->hasDistinctOn || clauses == NIL ||
+		!can_hash(clauses, root->parse->targetList))
 		return;
 
 	request->target = input->pathtarget;
@@ -399,7 +457,8 @@ add_union_paths(Request *request)
 			get_pathtarget_sortgroupref(input->pathtarget, foreach_current_index(cell));
 		get_sort_group_operators(exprType(lfirst(cell)), false, false, false, &clause->sortop,
 								 &clause->eqop, NULL, &clause->hashable);
-		if (!clause->hashable || clause->tleSortGroupRef == 0)
+		if (!clause->hashable || clause->tleSortGroupRef == 0 ||
+			!gv_hashing_matches_sorting(clause->eqop, lfirst(cell)))
 			return;
 		request->clauses = lappend(request->clauses, clause);
 	}
@@ -413,10 +472,10 @@ add_union_paths(Request *request)
 }
 
 void
-gv_add_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input_rel,
-			 RelOptInfo *output_rel, void *extra)
+gv_offer_paths(GvOffer *offer, PlannerInfo *root, UpperRelationKind stage,
+			   RelOptInfo *input_rel, RelOptInfo *output_rel, void *extra)
 {
-	Request request = {root, output_rel};
+	Request request = {offer, root, output_rel};
 
 	if (!enable_hashagg || output_rel->pathlist == NIL)
 		return;

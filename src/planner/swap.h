@@ -5,20 +5,14 @@
 #ifndef GV_SWAP_H
 #define GV_SWAP_H
 
-#include "nodes/parsenodes.h"
-#include "nodes/plannodes.h"
+#include "planner/demand.h"
 
-/* What the swap needs to know of the query that a plan was made for. */
-typedef struct GvOrigin
-{
-	Query *query;
-	bool is_cursor;
-	bool known_volatile;
-} GvOrigin;
+extern bool gv_will_swap(Agg *agg, const GvAbove *above);
 
-/* To be called before the query is planned. */
-extern GvOrigin gv_note_origin(Query *query, int cursor_options);
+/* Is a node that was made from one of our paths right for where it has ended up? */
+extern bool gv_path_fits(CustomScan *node, const GvAbove *above);
 
-extern void gv_swap_aggregates(PlannedStmt *statement, const GvOrigin *origin);
+/* Also completes the nodes that were made from paths.  May report what it leaves. */
+extern void gv_swap_aggregates(GvStatement *statement, bool report);
 
 #endif /* GV_SWAP_H */

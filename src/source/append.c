@@ -3,63 +3,44 @@
  *		A source that reads an Append's children in turn.
  *
  * The Append still chooses each next child, so run-time pruning and Parallel
- * Append are the server's own.  Only the current child has a source, which keeps
- * memory the same however many partitions there are.
+ * Append are the server's own.  Only the current child is open, which keeps the
+ * batches' memory the same however many partitions there are.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "utils/memutils.h"
-
-#include "source/sources.h"
+#include "source/kinds.h"
 
 typedef struct AppendSource
 {
 	GvSource source;
 	AppendState *append;
-	const Bitmapset *attnos;
-	int capacity;
-	Oid user; /* whose privileges each child's expressions are compiled with */
-	MemoryContext child_context;
 	GvSource *child; /* NULL between children */
 	bool done;
 } AppendSource;
 
-bool
-gv_append_supported(PlanState *node)
-{
-	return IsA(node, AppendState) && ((AppendState *) node)->as_nasyncplans == 0;
-}
-
 static void
-drop_child(AppendSource *self)
+leave_child(AppendSource *self)
 {
+	if (self->child != NULL)
+		gv_source_release(self->child);
 	self->child = NULL;
-	MemoryContextReset(self->child_context);
 }
 
 static bool
-open_next_child(AppendSource *self)
+choose_child(AppendSource *self)
 {
 	AppendState *append = self->append;
 	MemoryContext caller = MemoryContextSwitchTo(append->ps.state->es_query_cxt);
 
 	self->done = append->as_nplans == 0 || !append->choose_next_subplan(append);
-	if (!self->done)
-	{
-		Oid user;
-		int security;
-
-		append->as_begun = true;
-		GetUserIdAndSecContext(&user, &security);
-		SetUserIdAndSecContext(self->user, security | SECURITY_LOCAL_USERID_CHANGE);
-		MemoryContextSwitchTo(self->child_context);
-		self->child = gv_source_create(append->appendplans[append->as_whichplan], self->attnos,
-									   self->capacity);
-		SetUserIdAndSecContext(user, security);
-	}
 	MemoryContextSwitchTo(caller);
-	return !self->done;
+	if (self->done)
+		return false;
+
+	append->as_begun = true;
+	self->child =
+		((GvSourceInput *) list_nth(self->source.inputs, append->as_whichplan))->source;
+	return true;
 }
 
 static int
@@ -67,7 +48,7 @@ append_next(GvSource *source, GvBatchLimit limit)
 {
 	AppendSource *self = (AppendSource *) source;
 
-	while (!self->done && (self->child != NULL || open_next_child(self)))
+	while (!self->done && (self->child != NULL || choose_child(self)))
 	{
 		int nrows = gv_source_next(self->child, limit);
 
@@ -77,7 +58,7 @@ append_next(GvSource *source, GvBatchLimit limit)
 			source->batch_bytes = self->child->batch_bytes;
 			return nrows;
 		}
-		drop_child(self);
+		leave_child(self);
 	}
 	return 0;
 }
@@ -87,40 +68,49 @@ append_rescan(GvSource *source)
 {
 	AppendSource *self = (AppendSource *) source;
 
-	drop_child(self);
+	leave_child(self);
 	self->done = false;
 }
 
-static void
-append_describe(GvSource *source, GvSourceInfo *info)
+static bool
+append_push_filter(GvSource *source, GvRowFilter *filter, const AttrNumber *attnos)
 {
-	AppendSource *self = (AppendSource *) source;
+	bool accepted = false;
+	ListCell *cell;
 
-	for (int i = 0; i < self->append->as_nplans; i++)
-	{
-		GvSource *child = gv_source_create(self->append->appendplans[i], self->attnos, 1);
-
-		child->methods->describe(child, info);
-	}
+	foreach(cell, source->inputs)
+		accepted |=
+			gv_source_push_filter(((GvSourceInput *) lfirst(cell))->source, filter, attnos);
+	return accepted;
 }
 
 static const GvSourceMethods append_methods = {
-	append_next,
-	append_rescan,
-	append_describe,
+	.next = append_next,
+	.rescan = append_rescan,
+	.push_filter = append_push_filter,
 };
 
-GvSource *
-gv_append_source(AppendState *append, const Bitmapset *attnos, int capacity)
+static GvRefusal
+check_append(const Plan *plan, const GvInputRules *rules)
 {
-	AppendSource *self = palloc0(sizeof(AppendSource));
+	return ((const Append *) plan)->nasyncplans == 0 ? GV_ACCEPTED : GV_REFUSED_PLAN_FORM;
+}
 
-	self->source.methods = &append_methods;
-	self->append = append;
-	self->attnos = attnos;
-	self->capacity = capacity;
-	self->user = GetUserId();
-	self->child_context =
-		AllocSetContextCreate(CurrentMemoryContext, "GroupValues child", ALLOCSET_SMALL_SIZES);
+static List *
+appended_plans(const Plan *plan)
+{
+	return ((const Append *) plan)->appendplans;
+}
+
+static GvSource *
+create_append(PlanState *node, GvWanted wanted, GvSourceContext *context)
+{
+	AppendSource *self = gv_source_alloc(sizeof(AppendSource), &append_methods, context);
+
+	self->append = castNode(AppendState, node);
+	for (int i = 0; i < self->append->as_nplans; i++)
+		gv_source_add_input(&self->source, self->append->appendplans[i], wanted);
 	return &self->source;
 }
+
+const GvSourceKind gv_append_kind = {GV_PASSED_ON, check_append, appended_plans, create_append};

@@ -22,7 +22,16 @@ typedef struct GvAttribute
 	int16 typlen;
 	bool byval;
 	uint8 alignment;
+	bool value_wanted;
 } GvAttribute;
+
+/* What is done with a by-reference value. */
+typedef enum Taking
+{
+	SKIP,
+	COPY,
+	POINT,
+} Taking;
 
 /* Where each of a page's tuples has got to. */
 typedef struct Cursors
@@ -39,6 +48,7 @@ typedef struct Cursors
 	uint32 starts[MaxHeapTuplesPerPage]; /* of the tuples' headers */
 	bool any_nulls;
 	int min_natts; /* no tuple has fewer attributes */
+	bool in_place;
 
 	/* The null bitmaps' byte for the current attribute, and the AND of them all. */
 	uint8 bits[MaxHeapTuplesPerPage];
@@ -70,7 +80,8 @@ alignment_bytes(char typalign)
 }
 
 GvDeformer *
-gv_deformer_create(TupleDesc desc, const Bitmapset *attnos, int capacity)
+gv_deformer_create(TupleDesc desc, const Bitmapset *attnos, const Bitmapset *values,
+				   int capacity)
 {
 	GvDeformer *deformer = palloc0(sizeof(GvDeformer));
 
@@ -85,7 +96,8 @@ gv_deformer_create(TupleDesc desc, const Bitmapset *attnos, int capacity)
 		Form_pg_attribute form = TupleDescAttr(desc, a);
 
 		deformer->attributes[a] =
-			(GvAttribute){form->attlen, form->attbyval, alignment_bytes(form->attalign)};
+			(GvAttribute){form->attlen, form->attbyval, alignment_bytes(form->attalign),
+						  bms_is_member(a + 1, values)};
 		if (bms_is_member(a + 1, attnos))
 			deformer->columns[a] = gv_column_create(capacity, false);
 	}
@@ -221,6 +233,15 @@ max_align(char *pointer)
 	return pointer + (-(uintptr_t) pointer & (MAXIMUM_ALIGNOF - 1));
 }
 
+/* A value can stay where it is if the page itself pads it. */
+static inline Datum
+point_to(const char *page, const char *from, Size size, GvArena *arena)
+{
+	if (likely(from + size <= page + BLCKSZ - GV_PADDING))
+		return PointerGetDatum(from);
+	return PointerGetDatum(memcpy(gv_arena_alloc(arena, size, MAXIMUM_ALIGNOF), from, size));
+}
+
 /* Room for one attribute of every tuple: their headers are larger than any padding. */
 static char *
 open_copies(GvArena *arena, const Cursors *cursors)
@@ -261,6 +282,18 @@ fetch_copies(const Cursors *cursors, const char *base, Size size, Datum *values,
 	arena->next = to;
 }
 
+static void
+fetch_pointers(const Cursors *cursors, const char *base, Size size, Datum *values,
+			   GvArena *arena)
+{
+	const char *page = cursors->page;
+	int count = cursors->count;
+
+#pragma GCC unroll 4
+	for (int i = 0; i < count; i++)
+		values[i] = point_to(page, base + cursors->positions[i], size, arena);
+}
+
 /* A fixed-width attribute that every tuple has. */
 static void
 step_fixed(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *arena)
@@ -286,7 +319,9 @@ step_fixed(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *aren
 	if (values == NULL)
 		return;
 
-	if (!attribute.byval)
+	if (!attribute.byval && cursors->in_place)
+		fetch_pointers(cursors, base, attribute.typlen, values, arena);
+	else if (!attribute.byval)
 		fetch_copies(cursors, base, attribute.typlen, values, arena);
 	else if (attribute.typlen == 4)
 		fetch_words(base, positions, count, values, 4);
@@ -324,14 +359,14 @@ step_sparse_words(Cursors *cursors, uint32 alignment, Datum *values, int typlen)
 /* Any by-reference attribute; fastest for a varlena with a short header. */
 static pg_attribute_always_inline void
 step_references(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *arena,
-				bool sparse, bool wanted)
+				bool sparse, Taking taking)
 {
 	const char *page = cursors->page;
 	const char *base = page + cursors->ahead;
 	uint32 *positions = cursors->positions;
 	uint16 buffer[MaxHeapTuplesPerPage];
 	GvRows rows = gv_rows_first(cursors->count);
-	char *to = wanted ? open_copies(arena, cursors) : NULL;
+	char *to = taking == COPY ? open_copies(arena, cursors) : NULL;
 
 	if (sparse)
 		rows = gv_rows_where(rows, (const bool *) cursors->absent, false, buffer);
@@ -352,18 +387,20 @@ step_references(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena 
 				from = page + align_to(from - page, attribute.alignment);
 			size = att_addlength_pointer(0, attribute.typlen, from);
 			positions[i] = from - base;
-			if (wanted)
+			if (taking == COPY)
 				to = max_align(to);
 		}
 
 		positions[i] += size;
-		if (wanted)
+		if (taking == POINT)
+			values[i] = point_to(page, from, size, arena);
+		else if (taking == COPY)
 		{
 			values[i] = PointerGetDatum(to);
 			to = copy_out(to, page, from, size);
 		}
 	}
-	if (wanted)
+	if (taking == COPY)
 		arena->next = to;
 }
 
@@ -387,13 +424,25 @@ narrow_varlena(const Cursors *cursors, GvAttribute attribute)
 	return (GvAttribute){VARSIZE_1B(first), false, 1};
 }
 
+/* "sparse" must be a literal. */
+static pg_attribute_always_inline void
+step_varlenas(Cursors *cursors, uint8 alignment, Datum *values, GvArena *arena, bool sparse)
+{
+	GvAttribute varlena = {-1, false, alignment};
+
+	if (values == NULL)
+		step_references(cursors, varlena, values, arena, sparse, SKIP);
+	else if (cursors->in_place)
+		step_references(cursors, varlena, values, arena, sparse, POINT);
+	else
+		step_references(cursors, varlena, values, arena, sparse, COPY);
+}
+
 /* An attribute after which the tuples' positions have nothing in common. */
 static void
 step_irregular(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *arena,
 			   bool sparse)
 {
-	GvAttribute varlena = {-1, false, attribute.alignment};
-
 	if (attribute.byval && attribute.typlen == 4)
 		step_sparse_words(cursors, attribute.alignment, values, 4);
 	else if (attribute.byval && attribute.typlen == 8)
@@ -401,17 +450,25 @@ step_irregular(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *
 	else if (attribute.byval)
 		step_sparse_words(cursors, attribute.alignment, values, attribute.typlen);
 	else if (attribute.typlen != -1)
-		step_references(cursors, attribute, values, arena, sparse, values != NULL);
-	else if (sparse && values != NULL)
-		step_references(cursors, varlena, values, arena, true, true);
+		step_references(cursors, attribute, values, arena, sparse,
+						values != NULL ? COPY : SKIP);
 	else if (sparse)
-		step_references(cursors, varlena, values, arena, true, false);
-	else if (values != NULL)
-		step_references(cursors, varlena, values, arena, false, true);
+		step_varlenas(cursors, attribute.alignment, values, arena, true);
 	else
-		step_references(cursors, varlena, values, arena, false, false);
+		step_varlenas(cursors, attribute.alignment, values, arena, false);
 
 	cursors->alignment = 1;
+}
+
+static inline void
+step(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *arena, bool sparse)
+{
+	if (attribute.typlen == -1 && !sparse)
+		attribute = narrow_varlena(cursors, attribute);
+	if ((attribute.byval || attribute.typlen > 0) && !sparse)
+		step_fixed(cursors, attribute, values, arena);
+	else
+		step_irregular(cursors, attribute, values, arena, sparse);
 }
 
 static void
@@ -459,20 +516,16 @@ gv_deform(GvDeformer *deformer, GvTuples tuples, int first)
 		return;
 
 	read_headers(&cursors, &tuples);
+	cursors.in_place = deformer->in_place;
 	for (int a = 0; a < deformer->nattributes; a++)
 	{
 		GvAttribute attribute = deformer->attributes[a];
 		GvColumn *column = deformer->columns[a];
-		Datum *values = column != NULL ? column->values + first : NULL;
+		Datum *values = attribute.value_wanted ? column->values + first : NULL;
 		bool sparse = find_absent(&cursors, a, deformer->nattributes);
 
-		if (attribute.typlen == -1 && !sparse)
-			attribute = narrow_varlena(&cursors, attribute);
-		if ((attribute.byval || attribute.typlen > 0) && !sparse)
-			step_fixed(&cursors, attribute, values, &deformer->arena);
-		else
-			step_irregular(&cursors, attribute, values, &deformer->arena, sparse);
-
+		if (values != NULL || a + 1 < deformer->nattributes)
+			step(&cursors, attribute, values, &deformer->arena, sparse);
 		if (column == NULL)
 			continue;
 		set_nulls(column, &cursors, sparse, first);

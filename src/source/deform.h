@@ -28,12 +28,15 @@ typedef struct GvDeformer
 {
 	GvColumn **columns; /* by attribute number - 1; NULL if not wanted */
 	GvArena arena;		/* holds the by-reference values */
+	bool in_place;		/* but they may stay in the page, since it outlasts the batch */
 	TupleDesc desc;
 	struct GvAttribute *attributes;
 	int nattributes; /* up to the last wanted one */
 } GvDeformer;
 
-extern GvDeformer *gv_deformer_create(TupleDesc desc, const Bitmapset *attnos, int capacity);
+/* An attribute that is not among "values" gets only its null flags. */
+extern GvDeformer *gv_deformer_create(TupleDesc desc, const Bitmapset *attnos,
+									  const Bitmapset *values, int capacity);
 
 /* Empties the columns. */
 extern void gv_deformer_start_batch(GvDeformer *deformer);

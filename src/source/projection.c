@@ -9,60 +9,95 @@
 #include "nodes/nodeFuncs.h"
 
 #include "expr/outputs.h"
-#include "source/sources.h"
+#include "expr/traits.h"
+#include "expr/vars.h"
+#include "source/kinds.h"
+#include "source/projection.h"
 
 typedef struct Projection
 {
 	GvSource source;
-	GvSource *input;
+	GvSourceInput *input;
 	Plan *plan;
+	List *tlist;
 	List *vars;
-	GvOutputs *outputs;
-	int noutputs;
-	AttrNumber *resnos;
+	List *entries;		/* those of the target list that are evaluated */
+	GvOutputs *outputs; /* one for each; NULL if they are all Vars */
+	bool may_fail;
 } Projection;
 
 static bool
-is_evaluated(const TargetEntry *entry, const Bitmapset *attnos)
+is_evaluated(const TargetEntry *entry, GvWanted wanted)
 {
-	return bms_is_member(entry->resno, attnos) ||
+	return bms_is_member(entry->resno, wanted.columns) ||
 		   !(IsA(entry->expr, Var) || IsA(entry->expr, Const));
 }
 
-Bitmapset *
-gv_projection_inputs(List *tlist, const Bitmapset *attnos)
+GvWanted
+gv_projection_needs(List *tlist, GvWanted wanted)
 {
-	Bitmapset *inputs = NULL;
+	GvWanted needed = {0};
 	ListCell *cell;
 
 	foreach(cell, tlist)
 	{
 		TargetEntry *entry = lfirst_node(TargetEntry, cell);
 
-		if (is_evaluated(entry, attnos))
-			inputs = gv_add_var_attnos(inputs, (Node *) entry->expr);
+		if (!is_evaluated(entry, wanted))
+			continue;
+		if (IsA(entry->expr, Var))
+			gv_want_column(&needed, ((Var *) entry->expr)->varattno,
+						   bms_is_member(entry->resno, wanted.values));
+		else
+			gv_want_vars(&needed, (Node *) entry->expr);
 	}
-	return inputs;
+	return needed;
+}
+
+static int
+next_renamed(Projection *projection, GvBatchLimit limit)
+{
+	GvSource *input = projection->input->source;
+	int nrows = gv_source_next(input, limit);
+	ListCell *cell;
+
+	if (nrows == 0)
+		return 0;
+	foreach(cell, projection->entries)
+	{
+		const TargetEntry *entry = lfirst(cell);
+
+		projection->source.columns[entry->resno - 1] =
+			input->columns[((Var *) entry->expr)->varattno - 1];
+	}
+	projection->source.batch_bytes = input->batch_bytes;
+	return nrows;
 }
 
 static int
 projection_next(GvSource *source, GvBatchLimit limit)
 {
 	Projection *projection = (Projection *) source;
+	GvSource *input = projection->input->source;
 	GvOutputs *outputs = projection->outputs;
 	int nrows;
+	ListCell *cell;
+
+	if (outputs == NULL)
+		return next_renamed(projection, limit);
 
 	while ((nrows = gv_outputs_next(outputs)) == 0)
 	{
-		nrows = gv_source_next(projection->input, limit);
+		nrows = gv_source_next(input, limit);
 		if (nrows == 0)
 			return 0;
-		gv_outputs_start(outputs, projection->input->columns, nrows, limit.bytes);
+		gv_outputs_start(outputs, input->columns, nrows, limit.bytes);
 	}
 
-	for (int i = 0; i < projection->noutputs; i++)
-		source->columns[projection->resnos[i] - 1] = gv_outputs_column(outputs, i);
-	source->batch_bytes = projection->input->batch_bytes + gv_outputs_bytes(outputs);
+	foreach(cell, projection->entries)
+		source->columns[((TargetEntry *) lfirst(cell))->resno - 1] =
+			gv_outputs_column(outputs, foreach_current_index(cell));
+	source->batch_bytes = input->batch_bytes + gv_outputs_bytes(outputs);
 	return nrows;
 }
 
@@ -71,59 +106,128 @@ projection_rescan(GvSource *source)
 {
 	Projection *projection = (Projection *) source;
 
-	gv_outputs_rescan(projection->outputs);
-	projection->input->methods->rescan(projection->input);
+	if (projection->outputs != NULL)
+		gv_outputs_rescan(projection->outputs);
 }
 
-static Node *
-restore_vars(Node *node, void *vars)
+static void
+projection_release(GvSource *source)
 {
-	if (node != NULL && IsA(node, Var))
-		return (Node *) list_nth_node(TargetEntry, vars, ((Var *) node)->varattno - 1)->expr;
-	return expression_tree_mutator(node, restore_vars, vars);
+	Projection *projection = (Projection *) source;
+
+	if (projection->outputs != NULL)
+		gv_outputs_release(projection->outputs);
+}
+
+/* The server projects the rows that the filter would drop, so that must not be able to fail. */
+static bool
+projection_push_filter(GvSource *source, GvRowFilter *filter, const AttrNumber *attnos)
+{
+	Projection *projection = (Projection *) source;
+	AttrNumber *input_attnos = palloc(filter->nkeys * sizeof(AttrNumber));
+
+	for (int k = 0; k < filter->nkeys; k++)
+	{
+		Expr *key = list_nth_node(TargetEntry, projection->tlist, attnos[k] - 1)->expr;
+
+		if (!IsA(key, Var))
+			return false;
+		input_attnos[k] = ((Var *) key)->varattno;
+	}
+	return !projection->may_fail &&
+		   gv_source_push_filter(projection->input->source, filter, input_attnos);
 }
 
 static void
 projection_describe(GvSource *source, GvSourceInfo *info)
 {
 	Projection *projection = (Projection *) source;
+
+	if (projection->outputs == NULL)
+		return;
+
 	List *generic = gv_outputs_generic_exprs(projection->outputs);
 
 	if (projection->vars != NIL)
-		generic = (List *) restore_vars((Node *) generic, projection->vars);
-	projection->input->methods->describe(projection->input, info);
+		generic = (List *) gv_restore_vars((Node *) generic, projection->vars);
 	gv_source_info_add_generic(info, projection->plan, generic);
 }
 
 static const GvSourceMethods projection_methods = {
-	projection_next,
-	projection_rescan,
-	projection_describe,
+	.next = projection_next,
+	.rescan = projection_rescan,
+	.release = projection_release,
+	.push_filter = projection_push_filter,
+	.describe = projection_describe,
 };
 
-GvSource *
-gv_projection_source(PlanState *node, List *tlist, List *vars, GvSource *input,
-					 const Bitmapset *attnos, int capacity)
+static Projection *
+compile_projection(PlanState *node, List *tlist, GvWanted wanted, GvSourceContext *context)
 {
-	Projection *projection = palloc0(sizeof(Projection));
+	Projection *projection = gv_source_alloc(sizeof(Projection), &projection_methods, context);
+	bool computes = false;
 	ListCell *cell;
 
-	projection->source.methods = &projection_methods;
 	projection->source.columns = palloc0(list_length(tlist) * sizeof(GvColumn *));
-	projection->input = input;
 	projection->plan = node->plan;
-	projection->vars = vars;
-	projection->outputs = gv_outputs_create(node, capacity);
-	projection->resnos = palloc(list_length(tlist) * sizeof(AttrNumber));
-
+	projection->tlist = tlist;
 	foreach(cell, tlist)
 	{
 		TargetEntry *entry = lfirst_node(TargetEntry, cell);
 
-		if (!is_evaluated(entry, attnos))
+		if (!is_evaluated(entry, wanted))
 			continue;
-		gv_outputs_add(projection->outputs, entry->expr, false, GV_UNFILTERED);
-		projection->resnos[projection->noutputs++] = entry->resno;
+		projection->entries = lappend(projection->entries, entry);
+		computes |= !IsA(entry->expr, Var);
 	}
+	if (!computes)
+		return projection;
+
+	projection->may_fail = gv_expr_may_fail((Node *) tlist);
+	projection->outputs = gv_outputs_create(node, context->capacity);
+	gv_outputs_join_budget(projection->outputs, context->budget);
+	foreach(cell, projection->entries)
+		gv_outputs_add(projection->outputs, ((TargetEntry *) lfirst(cell))->expr, false,
+					   GV_UNFILTERED);
+	return projection;
+}
+
+GvSource *
+gv_projection_create(PlanState *node, List *tlist, List *vars, GvWanted wanted, GvSource *input)
+{
+	Projection *projection = compile_projection(node, tlist, wanted, input->context);
+
+	projection->vars = vars;
+	projection->input = gv_source_add_input(&projection->source, NULL, (GvWanted){0});
+	projection->input->source = input;
 	return &projection->source;
 }
+
+static GvRefusal
+check_result(const Plan *plan, const GvInputRules *rules)
+{
+	if (outerPlan(plan) == NULL || plan->qual != NIL ||
+		((const Result *) plan)->resconstantqual != NULL)
+		return GV_REFUSED_PLAN_FORM;
+	return gv_rules_allow(rules, (Node *) plan->targetlist) ? GV_ACCEPTED
+															: GV_REFUSED_EXPRESSION;
+}
+
+static List *
+projected_plan(const Plan *plan)
+{
+	return list_make1(outerPlan(plan));
+}
+
+static GvSource *
+create_result(PlanState *node, GvWanted wanted, GvSourceContext *context)
+{
+	List *tlist = node->plan->targetlist;
+	Projection *projection = compile_projection(node, tlist, wanted, context);
+
+	projection->input = gv_source_add_input(&projection->source, outerPlanState(node),
+											gv_projection_needs(tlist, wanted));
+	return &projection->source;
+}
+
+const GvSourceKind gv_result_kind = {GV_PASSED_ON, check_result, projected_plan, create_result};

@@ -1,148 +1,74 @@
 /*
  * source.c
- *		The choice of source for a plan, and what all sources share.
+ *		What all sources share.
  */
 #include "postgres.h"
 
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/tlist.h"
+#include "utils/memutils.h"
 
-#include "expr/expr.h"
 #include "expr/traits.h"
-#include "source/sources.h"
+#include "source/source.h"
 
-Bitmapset *
-gv_add_var_attnos(Bitmapset *attnos, Node *expr)
+static const GvCounter supply_counters[GV_NUM_SUPPLIES] = {
+	[GV_FROM_CHILD_PLAN] = GV_ROWS_FROM_CHILD_PLAN,
+	[GV_FROM_HEAP_PAGES] = GV_ROWS_FROM_HEAP_PAGES,
+};
+
+void *
+gv_source_alloc(Size size, const GvSourceMethods *methods, GvSourceContext *context)
 {
-	ListCell *cell;
+	GvSource *source = palloc0(size);
 
-	foreach(cell, pull_var_clause(expr, 0))
-		attnos = bms_add_member(attnos, lfirst_node(Var, cell)->varattno);
-	return attnos;
-}
-
-static bool
-computes_something(List *tlist)
-{
-	ListCell *cell;
-
-	foreach(cell, tlist)
-	{
-		Expr *expr = lfirst_node(TargetEntry, cell)->expr;
-
-		if (!IsA(expr, Var) && !IsA(expr, Const))
-			return true;
-	}
-	return false;
-}
-
-/* Is this a node that ends by running ps_ProjInfo, and looks it up anew for each row? */
-static bool
-can_lift_projection(PlanState *node)
-{
-	switch (nodeTag(node))
-	{
-		case T_SeqScanState:
-		case T_IndexScanState:
-		case T_IndexOnlyScanState:
-		case T_BitmapHeapScanState:
-		case T_SubqueryScanState:
-		case T_CteScanState:
-		case T_FunctionScanState:
-		case T_NestLoopState:
-		case T_MergeJoinState:
-		case T_HashJoinState:
-			return node->ps_ProjInfo != NULL && computes_something(node->plan->targetlist) &&
-				   gv_expr_supported((Node *) node->plan->targetlist);
-		default:
-			return false;
-	}
-}
-
-/* Renumbers Vars as positions in *vars, a target list that grows to hold them. */
-static Node *
-number_vars(Node *node, void *vars)
-{
-	if (node == NULL)
-		return NULL;
-	if (!IsA(node, Var))
-		return expression_tree_mutator(node, number_vars, vars);
-
-	List **tlist = vars;
-	TargetEntry *entry = tlist_member((Expr *) node, *tlist);
-	Var *renumbered = (Var *) copyObjectImpl(node);
-
-	if (entry == NULL)
-	{
-		entry =
-			makeTargetEntry((Expr *) node, (AttrNumber) (list_length(*tlist) + 1), NULL, false);
-		*tlist = lappend(*tlist, entry);
-	}
-	renumbered->varno = OUTER_VAR;
-	renumbered->varattno = entry->resno;
-	return (Node *) renumbered;
-}
-
-static GvSource *
-lift_projection(PlanState *node, const Bitmapset *attnos, int capacity)
-{
-	List *vars = NIL;
-	List *tlist = (List *) number_vars((Node *) node->plan->targetlist, &vars);
-
-	if (vars == NIL || list_length(vars) > MaxTupleAttributeNumber)
-		return gv_tuples_source(node, NIL, attnos, capacity);
-
-	GvSource *input =
-		gv_tuples_source(node, vars, gv_projection_inputs(tlist, attnos), capacity);
-
-	return gv_projection_source(node, tlist, vars, input, attnos, capacity);
-}
-
-static bool
-is_plain_projection(PlanState *node)
-{
-	return IsA(node, ResultState) && outerPlanState(node) != NULL && node->plan->qual == NIL &&
-		   ((Result *) node->plan)->resconstantqual == NULL &&
-		   gv_expr_supported((Node *) node->plan->targetlist);
-}
-
-GvSource *
-gv_source_create(PlanState *node, const Bitmapset *attnos, int capacity)
-{
-	List *tlist = node->plan->targetlist;
-	GvSource *source;
-
-	check_stack_depth();
-
-	/* Under EvalPlanQual a scan returns the row being rechecked, not its table. */
-	if (node->state->es_epq_active != NULL)
-		return gv_tuples_source(node, NIL, attnos, capacity);
-
-	if (gv_append_supported(node))
-		source = gv_append_source((AppendState *) node, attnos, capacity);
-	else if (gv_pages_supported(node))
-	{
-		source =
-			gv_pages_source((ScanState *) node, gv_projection_inputs(tlist, attnos), capacity);
-		source = gv_projection_source(node, tlist, NIL, source, attnos, capacity);
-	}
-	else if (is_plain_projection(node))
-	{
-		source = gv_source_create(outerPlanState(node), gv_projection_inputs(tlist, attnos),
-								  capacity);
-		source = gv_projection_source(node, tlist, NIL, source, attnos, capacity);
-	}
-	else if (can_lift_projection(node))
-		return lift_projection(node, attnos, capacity);
-	else
-		return gv_tuples_source(node, NIL, attnos, capacity);
-
-	source->bypassed = node;
+	source->methods = methods;
+	source->context = context;
 	return source;
+}
+
+GvSourceInput *
+gv_source_add_input(GvSource *source, PlanState *node, GvWanted wanted)
+{
+	GvSourceInput *input = palloc(sizeof(GvSourceInput));
+
+	*input = (GvSourceInput){node, wanted};
+	source->inputs = lappend(source->inputs, input);
+	return input;
+}
+
+static void
+open_source(GvSource *source)
+{
+	/* Blocks that never grow give each column one of its own, with no rounding up. */
+	source->memory =
+		AllocSetContextCreate(source->context->budget->context, "GroupValues source", 0,
+							  ALLOCSET_SMALL_INITSIZE, ALLOCSET_SMALL_INITSIZE);
+
+	MemoryContext caller = MemoryContextSwitchTo(source->memory);
+
+	source->methods->open(source);
+	MemoryContextSwitchTo(caller);
+}
+
+static int
+next_batch(GvSource *source, GvBatchLimit limit)
+{
+	if (source->memory == NULL && source->methods->open != NULL)
+		open_source(source);
+	source->started = true;
+
+	int nrows = source->methods->next(source, limit);
+
+	if (source->supply != GV_PASSED_ON)
+		source->context->counters->of[supply_counters[source->supply]] += nrows;
+	return nrows;
+}
+
+static int64
+rows_dropped(const GvSource *source)
+{
+	return source->filter != NULL ? source->filter->dropped : 0;
 }
 
 int
@@ -153,7 +79,7 @@ gv_source_next(GvSource *source, GvBatchLimit limit)
 	CHECK_FOR_INTERRUPTS();
 	check_stack_depth();
 	if (node == NULL)
-		return source->methods->next(source, limit);
+		return next_batch(source, limit);
 
 	/* What ExecProcNode() would have done around the node. */
 	if (node->chgParam != NULL)
@@ -163,14 +89,81 @@ gv_source_next(GvSource *source, GvBatchLimit limit)
 		ExecReScan(node);
 		MemoryContextSwitchTo(caller);
 	}
-	if (node->instrument != NULL)
-		InstrStartNode(node->instrument);
+	if (node->instrument == NULL)
+		return next_batch(source, limit);
 
-	int nrows = source->methods->next(source, limit);
+	InstrStartNode(node->instrument);
 
-	if (node->instrument != NULL)
-		InstrStopNode(node->instrument, nrows);
+	int64 dropped = rows_dropped(source);
+	int nrows = next_batch(source, limit);
+
+	InstrStopNode(node->instrument, (double) (nrows + rows_dropped(source) - dropped));
 	return nrows;
+}
+
+static void
+visit_inputs(GvSource *source, void (*visit)(GvSource *input))
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, source->inputs)
+		visit(((GvSourceInput *) lfirst(cell))->source);
+}
+
+void
+gv_source_rescan(GvSource *source)
+{
+	if (!source->started)
+		return;
+	source->started = false;
+	if (source->methods->rescan != NULL)
+		source->methods->rescan(source);
+	visit_inputs(source, gv_source_rescan);
+}
+
+void
+gv_source_release(GvSource *source)
+{
+	if (source->methods->release != NULL)
+		source->methods->release(source);
+	if (source->memory != NULL)
+		MemoryContextDelete(source->memory);
+	source->memory = NULL;
+	visit_inputs(source, gv_source_release);
+}
+
+void
+gv_source_close(GvSource *source)
+{
+	if (source->methods->close != NULL)
+		source->methods->close(source);
+	visit_inputs(source, gv_source_close);
+}
+
+bool
+gv_source_push_filter(GvSource *source, GvRowFilter *filter, const AttrNumber *attnos)
+{
+	check_stack_depth();
+	Assert(source->filter == NULL);
+	if (source->methods->push_filter == NULL ||
+		!source->methods->push_filter(source, filter, attnos))
+		return false;
+	source->filter = filter;
+	return true;
+}
+
+void
+gv_source_describe(GvSource *source, GvSourceInfo *info)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, source->inputs)
+		gv_source_describe(((GvSourceInput *) lfirst(cell))->source, info);
+	info->supplies[source->supply] = true;
+	if (source->methods->describe != NULL)
+		source->methods->describe(source, info);
 }
 
 void
@@ -185,4 +178,40 @@ gv_source_info_add_generic(GvSourceInfo *info, Plan *plan, List *exprs)
 		*generic = (GvGenericExpr){plan, lfirst(cell)};
 		info->generic = lappend(info->generic, generic);
 	}
+}
+
+void
+gv_want_column(GvWanted *wanted, AttrNumber attno, bool value)
+{
+	wanted->columns = bms_add_member(wanted->columns, attno);
+	if (value)
+		wanted->values = bms_add_member(wanted->values, attno);
+}
+
+static bool
+find_vars(Node *node, void *wanted)
+{
+	const NullTest *test = (const NullTest *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		gv_want_column(wanted, ((Var *) node)->varattno, true);
+	else if (IsA(node, NullTest) && !test->argisrow && IsA(test->arg, Var))
+		gv_want_column(wanted, ((Var *) test->arg)->varattno, false);
+	else
+		expression_tree_walker(node, find_vars, wanted);
+	return false;
+}
+
+void
+gv_want_vars(GvWanted *wanted, Node *expr)
+{
+	find_vars(expr, wanted);
+}
+
+bool
+gv_rules_allow(const GvInputRules *rules, Node *exprs)
+{
+	return gv_expr_supported(exprs) && (!rules->immutable_only || gv_expr_is_immutable(exprs));
 }

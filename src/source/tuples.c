@@ -3,20 +3,24 @@
  *		A source that pulls tuples from any plan, one at a time.
  *
  * A tuple's by-reference values last only until the next is asked for, so they
- * are copied.
+ * are copied.  Where a node computes its output, it can be made to return the bare
+ * columns instead, and the computing is done in batches.
  */
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "optimizer/tlist.h"
 
 #include "base/compat.h"
-#include "source/sources.h"
+#include "expr/vars.h"
+#include "source/kinds.h"
+#include "source/projection.h"
 
 typedef struct Attribute
 {
 	int index; /* in the slot */
 	int16 typlen;
-	bool byval;
+	bool copied;
 	GvColumn *column;
 } Attribute;
 
@@ -24,7 +28,7 @@ typedef struct Tuples
 {
 	GvSource source;
 	PlanState *node;
-	ProjectionInfo *projection; /* the one to run the node with */
+	ProjectionInfo *projection; /* to run the node with, or NULL for its own */
 	Attribute *attributes;
 	int nattributes;
 	int last_attno;
@@ -57,7 +61,7 @@ take_tuple(Tuples *tuples, TupleTableSlot *slot, int row)
 		Datum value = slot->tts_values[attribute->index];
 		bool isnull = slot->tts_isnull[attribute->index];
 
-		if (!attribute->byval && !isnull)
+		if (attribute->copied && !isnull)
 			value = copy_value(&tuples->arena, value, attribute->typlen);
 		column->values[row] = value;
 		column->nulls[row] = isnull;
@@ -76,7 +80,8 @@ tuples_next(GvSource *source, GvBatchLimit limit)
 	MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
 
 	gv_arena_reset(&tuples->arena);
-	node->ps_ProjInfo = tuples->projection;
+	if (tuples->projection != NULL)
+		node->ps_ProjInfo = tuples->projection;
 	while (!tuples->done && nrows < limit.rows && gv_arena_used(&tuples->arena) < limit.bytes)
 	{
 		TupleTableSlot *slot = ExecProcNode(node);
@@ -86,7 +91,8 @@ tuples_next(GvSource *source, GvBatchLimit limit)
 		else
 			take_tuple(tuples, slot, nrows++);
 	}
-	node->ps_ProjInfo = own_projection;
+	if (tuples->projection != NULL)
+		node->ps_ProjInfo = own_projection;
 	MemoryContextSwitchTo(caller);
 
 	for (int i = 0; i < tuples->nattributes; i++)
@@ -106,48 +112,108 @@ tuples_rescan(GvSource *source)
 }
 
 static void
-tuples_describe(GvSource *source, GvSourceInfo *info)
+tuples_open(GvSource *source)
 {
-	info->reads_tuples = true;
+	Tuples *tuples = (Tuples *) source;
+
+	gv_arena_init(&tuples->arena, CurrentMemoryContext);
+	for (int i = 0; i < tuples->nattributes; i++)
+	{
+		Attribute *attribute = &tuples->attributes[i];
+
+		attribute->column = gv_column_create(source->context->capacity, false);
+		source->columns[attribute->index] = attribute->column;
+	}
 }
 
 static const GvSourceMethods tuples_methods = {
-	tuples_next,
-	tuples_rescan,
-	tuples_describe,
+	.open = tuples_open,
+	.next = tuples_next,
+	.rescan = tuples_rescan,
 };
 
-GvSource *
-gv_tuples_source(PlanState *node, List *vars, const Bitmapset *attnos, int capacity)
+static Tuples *
+make_source(PlanState *node, TupleDesc desc, GvWanted wanted, GvSourceContext *context)
 {
-	Tuples *tuples = palloc0(sizeof(Tuples));
-	TupleDesc desc = ExecGetResultType(node);
+	Tuples *tuples = gv_source_alloc(sizeof(Tuples), &tuples_methods, context);
 
 	tuples->node = node;
-	tuples->projection = node->ps_ProjInfo;
-	if (vars != NIL)
-	{
-		/* With no parent, nothing is compiled into memory that outlives this source. */
-		desc = ExecTypeFromTL(vars);
-		tuples->projection =
-			ExecBuildProjectionInfo(vars, node->ps_ExprContext,
-									MakeSingleTupleTableSlot(desc, &TTSOpsVirtual), NULL, NULL);
-	}
-
-	tuples->source.methods = &tuples_methods;
+	tuples->source.supply = GV_FROM_CHILD_PLAN;
 	tuples->source.columns = palloc0(desc->natts * sizeof(GvColumn *));
-	tuples->attributes = palloc(bms_num_members(attnos) * sizeof(Attribute));
-	gv_arena_init(&tuples->arena, CurrentMemoryContext);
-
-	for (int attno = -1; (attno = bms_next_member(attnos, attno)) >= 0;)
+	tuples->attributes = palloc(bms_num_members(wanted.columns) * sizeof(Attribute));
+	for (int attno = -1; (attno = bms_next_member(wanted.columns, attno)) >= 0;)
 	{
 		Form_pg_attribute form = TupleDescAttr(desc, attno - 1);
-		GvColumn *column = gv_column_create(capacity, false);
 
-		tuples->attributes[tuples->nattributes++] =
-			(Attribute){attno - 1, form->attlen, form->attbyval, column};
-		tuples->source.columns[attno - 1] = column;
+		tuples->attributes[tuples->nattributes++] = (Attribute){
+			attno - 1, form->attlen, !form->attbyval && bms_is_member(attno, wanted.values)};
 		tuples->last_attno = attno;
 	}
-	return &tuples->source;
+	return tuples;
 }
+
+static bool
+computes_something(List *tlist)
+{
+	ListCell *cell;
+
+	foreach(cell, tlist)
+	{
+		Expr *expr = lfirst_node(TargetEntry, cell)->expr;
+
+		if (!IsA(expr, Var) && !IsA(expr, Const))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Is this a node that makes ps_ProjInfo as it starts, ends by running it, and looks
+ * it up anew for each row?  A work table, for one, makes it at its first call.
+ */
+static bool
+can_lift_projection(PlanState *node, const GvInputRules *rules)
+{
+	switch (nodeTag(node))
+	{
+		case T_SeqScanState:
+		case T_IndexScanState:
+		case T_IndexOnlyScanState:
+		case T_BitmapHeapScanState:
+		case T_SubqueryScanState:
+		case T_CteScanState:
+		case T_FunctionScanState:
+		case T_NestLoopState:
+		case T_MergeJoinState:
+		case T_HashJoinState:
+			return !rules->by_rows && node->ps_ProjInfo != NULL &&
+				   computes_something(node->plan->targetlist) &&
+				   gv_rules_allow(rules, (Node *) node->plan->targetlist);
+		default:
+			return false;
+	}
+}
+
+static GvSource *
+create_tuples(PlanState *node, GvWanted wanted, GvSourceContext *context)
+{
+	List *vars = NIL;
+	List *tlist = NIL;
+
+	if (can_lift_projection(node, &context->rules))
+		tlist = (List *) gv_number_vars((Node *) node->plan->targetlist, &vars);
+	if (vars == NIL || list_length(vars) > MaxTupleAttributeNumber)
+		return &make_source(node, ExecGetResultType(node), wanted, context)->source;
+
+	List *columns = add_to_flat_tlist(NIL, vars);
+	TupleDesc desc = ExecTypeFromTL(columns);
+	Tuples *tuples = make_source(node, desc, gv_projection_needs(tlist, wanted), context);
+
+	/* With no parent, nothing is assumed of the slots that it reads. */
+	tuples->projection =
+		ExecBuildProjectionInfo(columns, node->ps_ExprContext,
+								MakeSingleTupleTableSlot(desc, &TTSOpsVirtual), NULL, NULL);
+	return gv_projection_create(node, tlist, vars, wanted, &tuples->source);
+}
+
+const GvSourceKind gv_tuples_kind = {GV_FROM_CHILD_PLAN, .create = create_tuples};

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "base/settings.h"
-#include "planner/refusal.h"
+#include "base/refusal.h"
 
 static const char *const reasons[] = {
 	[GV_REFUSED_ORDERED_AGGREGATE] = "An aggregate has ORDER BY or WITHIN GROUP.",
@@ -22,6 +22,9 @@ static const char *const reasons[] = {
 	[GV_REFUSED_MAY_STOP_EARLY] = "The input is sorted, and the query may not need all of it.",
 	[GV_REFUSED_VOLATILE_QUERY] =
 		"The input is sorted, and the query calls a volatile function.",
+	[GV_REFUSED_VOLATILE_INPUT] =
+		"The input calls a volatile function, which could change what a stable one returns.",
+	[GV_REFUSED_ORDER_SHOWS] = "An aggregate such as array_agg would show a new order of rows.",
 	[GV_REFUSED_SORTED_PLAN] =
 		"The planner chose to sort for grouping sets or a DISTINCT aggregate.",
 	[GV_REFUSED_HASHING_DISABLED] = "It would need hashing, and enable_hashagg is off.",
@@ -29,6 +32,9 @@ static const char *const reasons[] = {
 		"An aggregate's state can grow without bound, which sorting handles better.",
 	[GV_REFUSED_FEW_ROWS] = "The planner expects too few rows for batches to pay.",
 	[GV_REFUSED_NOTHING_TO_GAIN] = "Neither the input nor any aggregate has a faster path.",
+	[GV_REFUSED_EXPRESSION] = "It has an expression that cannot run on a batch.",
+	[GV_REFUSED_ACCESS_METHOD] = "The table's access method is not the heap.",
+	[GV_REFUSED_PLAN_FORM] = "This form of plan node has no batch version.",
 };
 
 void

@@ -19,13 +19,20 @@ typedef enum GvRefusal
 	GV_REFUSED_TOO_MANY_TABLES,
 	GV_REFUSED_MAY_STOP_EARLY,
 	GV_REFUSED_VOLATILE_QUERY,
+	GV_REFUSED_VOLATILE_INPUT,
 	GV_REFUSED_SORTED_PLAN,
+	GV_REFUSED_ORDER_SHOWS,
 
 	/* It could, but would not help. */
 	GV_REFUSED_HASHING_DISABLED,
 	GV_REFUSED_UNBOUNDED_STATE,
 	GV_REFUSED_FEW_ROWS,
 	GV_REFUSED_NOTHING_TO_GAIN,
+
+	/* A plan beneath the node is read a row at a time. */
+	GV_REFUSED_EXPRESSION,
+	GV_REFUSED_ACCESS_METHOD,
+	GV_REFUSED_PLAN_FORM,
 } GvRefusal;
 
 /* Tells the client, if groupvalues.report_refusals is on. */

@@ -1,0 +1,167 @@
+/*
+ * pipeline.c
+ *		How the plan beneath an aggregation will be read, and the sources that do it.
+ *
+ * classify() alone decides which kind of source stands in for a plan node.  It
+ * depends on nothing but the node, the rules and the catalogs.  So the planner's
+ * costs, the swap, the choice of JIT and the executor all get the same answer.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "optimizer/restrictinfo.h"
+#include "parser/parsetree.h"
+
+#include "source/kinds.h"
+#include "source/pipeline.h"
+
+/* Below this, setting up costs more than it saves. */
+#define MIN_ROWS 1000
+
+/* However few rows pass its filter, a sequential scan reads at least so many for its cost. */
+#define ROWS_PER_UNIT_OF_COST 10
+
+static const GvSourceKind *
+candidate_kind(const Plan *plan)
+{
+	switch (nodeTag(plan))
+	{
+		case T_Append:
+			return &gv_append_kind;
+		case T_BitmapHeapScan:
+		case T_SeqScan:
+			return &gv_heap_pages_kind;
+		case T_Result:
+			return &gv_result_kind;
+		default:
+			return NULL;
+	}
+}
+
+static const GvSourceKind *
+classify(const Plan *plan, const GvInputRules *rules)
+{
+	const GvSourceKind *kind = rules->by_rows ? NULL : candidate_kind(plan);
+
+	return kind != NULL && kind->check(plan, rules) == GV_ACCEPTED ? kind : &gv_tuples_kind;
+}
+
+static void
+note_step(GvPipelineSurvey *survey, GvSupply supply, NodeTag type, double rows, Cost cost)
+{
+	survey->supplies[supply] = true;
+	survey->most_rows = Max(survey->most_rows, rows);
+	if (supply == GV_FROM_CHILD_PLAN)
+		survey->row_cost += cost;
+	else if (type == T_SeqScan)
+	{
+		survey->scan_cost += cost;
+		survey->most_rows = Max(survey->most_rows, survey->scan_cost * ROWS_PER_UNIT_OF_COST);
+	}
+}
+
+static void
+survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rules)
+{
+	const GvSourceKind *kind = classify(plan, rules);
+	List *inputs = kind->input_plans != NULL ? kind->input_plans(plan) : NIL;
+	ListCell *cell;
+
+	check_stack_depth();
+	note_step(survey, kind->supply, nodeTag(plan), plan->plan_rows, plan->total_cost);
+	foreach(cell, inputs)
+		survey_plan(survey, lfirst(cell), rules);
+}
+
+GvPipelineSurvey
+gv_survey_plan(const Plan *plan, const GvInputRules *rules)
+{
+	GvPipelineSurvey survey = {0};
+
+	survey_plan(&survey, plan, rules);
+	return survey;
+}
+
+static bool
+scans_pages(PlannerInfo *root, const Path *path)
+{
+	RelOptInfo *rel = path->parent;
+
+	return path->pathtype == T_SeqScan &&
+		   gv_check_heap_scan(
+			   planner_rt_fetch(rel->relid, root)->relid,
+			   (Node *) list_make2(path->pathtarget->exprs,
+								   extract_actual_clauses(rel->baserestrictinfo, false)),
+			   &(GvInputRules){0}) == GV_ACCEPTED;
+}
+
+static void
+survey_path(GvPipelineSurvey *survey, PlannerInfo *root, const Path *path)
+{
+	List *inputs = NIL;
+	ListCell *cell;
+
+	if (IsA(path, ProjectionPath))
+		inputs = list_make1(((const ProjectionPath *) path)->subpath);
+	else if (IsA(path, AppendPath))
+		inputs = ((const AppendPath *) path)->subpaths;
+
+	GvSupply supply = inputs != NIL				? GV_PASSED_ON
+					  : scans_pages(root, path) ? GV_FROM_HEAP_PAGES
+												: GV_FROM_CHILD_PLAN;
+
+	check_stack_depth();
+	note_step(survey, supply, path->pathtype, path->rows, path->total_cost);
+	foreach(cell, inputs)
+		survey_path(survey, root, lfirst(cell));
+}
+
+GvPipelineSurvey
+gv_survey_path(PlannerInfo *root, const Path *path)
+{
+	GvPipelineSurvey survey = {0};
+
+	survey_path(&survey, root, path);
+	return survey;
+}
+
+bool
+gv_pipeline_pays(const GvPipelineSurvey *survey)
+{
+	return survey->most_rows >= MIN_ROWS;
+}
+
+bool
+gv_pipeline_may_pay(double rows, Cost cost)
+{
+	return Max(rows, cost * ROWS_PER_UNIT_OF_COST) >= MIN_ROWS;
+}
+
+static void
+create_inputs(GvSource *source)
+{
+	ListCell *cell;
+
+	foreach(cell, source->inputs)
+	{
+		GvSourceInput *input = lfirst(cell);
+
+		if (input->source == NULL)
+			input->source = gv_pipeline_create(input->node, input->wanted, source->context);
+		else
+			create_inputs(input->source);
+	}
+}
+
+GvSource *
+gv_pipeline_create(PlanState *node, GvWanted wanted, GvSourceContext *context)
+{
+	const GvSourceKind *kind = classify(node->plan, &context->rules);
+	GvSource *source = kind->create(node, wanted, context);
+
+	check_stack_depth();
+	if (kind != &gv_tuples_kind)
+		source->bypassed = node;
+	create_inputs(source);
+	return source;
+}

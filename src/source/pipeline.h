@@ -1,0 +1,35 @@
+/*
+ * pipeline.h
+ *		How the plan beneath an aggregation will be read, and the sources that do it.
+ */
+#ifndef GV_PIPELINE_H
+#define GV_PIPELINE_H
+
+#include "nodes/pathnodes.h"
+
+#include "source/source.h"
+
+/* What a pipeline would be like. */
+typedef struct GvPipelineSurvey
+{
+	bool supplies[GV_NUM_SUPPLIES];
+	double most_rows; /* that any one step handles in batches */
+	Cost scan_cost;	  /* of the sequential scans that are read by pages */
+	Cost row_cost;	  /* of the plans that the server still runs */
+} GvPipelineSurvey;
+
+extern GvPipelineSurvey gv_survey_plan(const Plan *plan, const GvInputRules *rules);
+
+/* The same for a path, in which only sequential scans are recognised. */
+extern GvPipelineSurvey gv_survey_path(PlannerInfo *root, const Path *path);
+
+/* Are there enough rows to repay setting up? */
+extern bool gv_pipeline_pays(const GvPipelineSurvey *survey);
+
+/* False only if gv_pipeline_pays() is sure to be, for an input of that size. */
+extern bool gv_pipeline_may_pay(double rows, Cost cost);
+
+/* Compiles the sources for a plan, in the current memory context, and returns the top one. */
+extern GvSource *gv_pipeline_create(PlanState *node, GvWanted wanted, GvSourceContext *context);
+
+#endif /* GV_PIPELINE_H */

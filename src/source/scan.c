@@ -1,0 +1,273 @@
+/*
+ * scan.c
+ *		A source that filters and decodes a table's tuples, whoever supplies them.
+ *
+ * Each step decodes only the columns that it reads, and only for the tuples that
+ * are left: first the quals, then a reader's row filter, and last the output.  The
+ * first two read values where they lie.  The output's are copied, so that only one
+ * page is ever pinned.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+
+#include "expr/expr.h"
+#include "source/projection.h"
+#include "source/scan.h"
+
+/*
+ * A row filter costs a pass over the tuples, which it repays only by dropping most
+ * of them.  If it fails to in one sample, it rests for many times as long.
+ */
+#define FILTER_SAMPLE_ROWS 2048
+#define FILTER_REST_ROWS (32 * FILTER_SAMPLE_ROWS)
+
+typedef struct ScanSource
+{
+	GvSource source;
+	ScanState *node;
+	GvSupplier *supplier;
+	GvWanted wanted;
+	GvWanted tested;
+
+	/* All NULL if there is nothing to check. */
+	GvProgram *program;
+	GvQual *recheck;
+	GvQual *qual;
+
+	const AttrNumber *filter_attnos;
+	int filter_seen; /* rows in this sample; negative while it rests */
+	int filter_passed;
+
+	/* While it is open.  The last two are made at first use. */
+	GvDeformer *output;
+	GvDeformer *for_quals;
+	GvDeformer *for_filter;
+
+	GvTuples unread; /* of the current page */
+	bool needs_recheck;
+	bool done;
+} ScanSource;
+
+static GvDeformer *
+create_page_deformer(ScanSource *scan, GvWanted wanted)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scan->source.memory);
+	GvDeformer *deformer = gv_deformer_create(
+		RelationGetDescr(scan->node->ss_currentRelation), wanted.columns, wanted.values,
+		Min(scan->source.context->capacity, MaxHeapTuplesPerPage));
+
+	deformer->in_place = true;
+	MemoryContextSwitchTo(caller);
+	return deformer;
+}
+
+static void
+scan_open(GvSource *source)
+{
+	ScanSource *scan = (ScanSource *) source;
+
+	scan->output = gv_deformer_create(RelationGetDescr(scan->node->ss_currentRelation),
+									  scan->wanted.columns, scan->wanted.values,
+									  source->context->capacity);
+	scan->for_quals = scan->for_filter = NULL;
+	source->columns = (const GvColumn **) scan->output->columns;
+}
+
+/* Narrows the tuples to those rows.  "lines" may be the array that the tuples use. */
+static GvTuples
+keep_rows(GvTuples tuples, GvRows rows, OffsetNumber *lines)
+{
+	if (rows.count == tuples.count)
+		return tuples;
+
+#pragma GCC unroll 4
+	for (int i = 0; i < rows.count; i++)
+		lines[i] = tuples.lines[rows.index[i]];
+	return (GvTuples){tuples.page, lines, rows.count, tuples.upcoming};
+}
+
+static GvRows
+apply_quals(ScanSource *scan, GvTuples tuples)
+{
+	int count = tuples.count;
+	GvRows rows = gv_rows_first(count);
+
+	if (scan->for_quals == NULL)
+		scan->for_quals = create_page_deformer(scan, scan->tested);
+	gv_deformer_start_batch(scan->for_quals);
+	gv_deform(scan->for_quals, tuples, 0);
+	gv_program_start_batch(scan->program, (const GvColumn *const *) scan->for_quals->columns);
+
+	if (scan->needs_recheck)
+	{
+		rows = gv_qual_eval(scan->recheck, rows);
+		InstrCountFiltered2(scan->node, count - rows.count);
+		count = rows.count;
+	}
+	rows = gv_qual_eval(scan->qual, rows);
+	InstrCountFiltered1(scan->node, count - rows.count);
+	return rows;
+}
+
+static GvRows
+apply_filter(ScanSource *scan, GvTuples tuples, uint16 *buffer)
+{
+	GvRowFilter *filter = scan->source.filter;
+	const GvColumn *keys[GV_MAX_FILTER_KEYS];
+
+	if (scan->for_filter == NULL)
+	{
+		GvWanted wanted = {0};
+
+		for (int k = 0; k < filter->nkeys; k++)
+			gv_want_column(&wanted, scan->filter_attnos[k], true);
+		scan->for_filter = create_page_deformer(scan, wanted);
+		bms_free(wanted.columns);
+		bms_free(wanted.values);
+	}
+	gv_deformer_start_batch(scan->for_filter);
+	gv_deform(scan->for_filter, tuples, 0);
+	for (int k = 0; k < filter->nkeys; k++)
+		keys[k] = scan->for_filter->columns[scan->filter_attnos[k] - 1];
+
+	GvRows rows = filter->select(filter, keys, gv_rows_first(tuples.count), buffer);
+
+	filter->dropped += tuples.count - rows.count;
+	return rows;
+}
+
+static GvTuples
+filter_if_it_pays(ScanSource *scan, GvTuples tuples, OffsetNumber *lines)
+{
+	uint16 buffer[MaxHeapTuplesPerPage];
+	bool resting = scan->filter_seen < 0;
+
+	scan->filter_seen += tuples.count;
+	if (resting || tuples.count == 0)
+		return tuples;
+
+	tuples = keep_rows(tuples, apply_filter(scan, tuples, buffer), lines);
+	scan->filter_passed += tuples.count;
+	if (scan->filter_seen >= FILTER_SAMPLE_ROWS)
+	{
+		scan->filter_seen = scan->filter_passed > scan->filter_seen / 2 ? -FILTER_REST_ROWS : 0;
+		scan->filter_passed = 0;
+	}
+	return tuples;
+}
+
+static bool
+next_page(ScanSource *scan)
+{
+	CHECK_FOR_INTERRUPTS();
+
+	MemoryContext caller = MemoryContextSwitchTo(scan->node->ps.state->es_query_cxt);
+
+	scan->done = !scan->supplier->next(scan->supplier, &scan->unread, &scan->needs_recheck);
+	MemoryContextSwitchTo(caller);
+	return !scan->done;
+}
+
+static int
+scan_next(GvSource *source, GvBatchLimit limit)
+{
+	ScanSource *scan = (ScanSource *) source;
+	GvDeformer *output = scan->output;
+	OffsetNumber lines[MaxHeapTuplesPerPage];
+	int nrows = 0;
+
+	gv_deformer_start_batch(output);
+	while (!scan->done && gv_arena_used(&output->arena) < limit.bytes &&
+		   (scan->unread.count > 0 || next_page(scan)))
+	{
+		/* A page is split only if it would not fit even an empty batch. */
+		if (nrows > 0 && nrows + scan->unread.count > limit.rows)
+			break;
+
+		GvTuples tuples = scan->unread;
+
+		tuples.count = Min(tuples.count, limit.rows);
+		scan->unread.lines += tuples.count;
+		scan->unread.count -= tuples.count;
+
+		if (scan->needs_recheck || scan->node->ps.plan->qual != NIL)
+			tuples = keep_rows(tuples, apply_quals(scan, tuples), lines);
+		if (source->filter != NULL && source->filter->select != NULL)
+			tuples = filter_if_it_pays(scan, tuples, lines);
+		gv_deform(output, tuples, nrows);
+		nrows += tuples.count;
+	}
+	source->batch_bytes = gv_arena_used(&output->arena);
+	return nrows;
+}
+
+static void
+scan_rescan(GvSource *source)
+{
+	ScanSource *scan = (ScanSource *) source;
+
+	scan->unread.count = 0;
+	scan->done = false;
+	if (scan->program != NULL)
+		gv_program_rescan(scan->program);
+}
+
+static void
+scan_release(GvSource *source)
+{
+	ScanSource *scan = (ScanSource *) source;
+
+	if (scan->program != NULL)
+		gv_program_release(scan->program);
+}
+
+static bool
+scan_push_filter(GvSource *source, GvRowFilter *filter, const AttrNumber *attnos)
+{
+	((ScanSource *) source)->filter_attnos = attnos;
+	return true;
+}
+
+static void
+scan_describe(GvSource *source, GvSourceInfo *info)
+{
+	ScanSource *scan = (ScanSource *) source;
+
+	if (scan->program != NULL)
+		gv_source_info_add_generic(info, scan->node->ps.plan,
+								   gv_program_generic_exprs(scan->program));
+}
+
+static const GvSourceMethods scan_methods = {
+	.open = scan_open,
+	.next = scan_next,
+	.rescan = scan_rescan,
+	.release = scan_release,
+	.push_filter = scan_push_filter,
+	.describe = scan_describe,
+};
+
+GvSource *
+gv_scan_create(ScanState *node, GvSupplier *supplier, List *recheck, GvWanted wanted,
+			   GvSourceContext *context)
+{
+	ScanSource *scan = gv_source_alloc(sizeof(ScanSource), &scan_methods, context);
+	const Plan *plan = node->ps.plan;
+
+	scan->source.supply = supplier->supply;
+	scan->node = node;
+	scan->supplier = supplier;
+	scan->wanted = gv_projection_needs(plan->targetlist, wanted);
+	if (plan->qual != NIL || recheck != NIL)
+	{
+		gv_want_vars(&scan->tested, (Node *) list_make2(plan->qual, recheck));
+		scan->program =
+			gv_program_create(&node->ps, Min(context->capacity, MaxHeapTuplesPerPage));
+		gv_program_join_budget(scan->program, context->budget);
+		scan->recheck = gv_qual_compile(scan->program, recheck);
+		scan->qual = gv_qual_compile(scan->program, plan->qual);
+	}
+	return gv_projection_create(&node->ps, plan->targetlist, NIL, wanted, &scan->source);
+}
