@@ -12,6 +12,7 @@ const char *const gv_counter_labels[GV_NCOUNTERS] = {
 	[GV_GROUPS_INDEXED_DIRECTLY] = "Groups Indexed Directly",
 	[GV_GROUPS_IN_WORD_TABLES] = "Groups in Word Tables",
 	[GV_GROUPS_IN_COLUMN_TABLE] = "Groups in Column Table",
+	[GV_GROUPS_IN_TREE] = "Groups in Collision Tree",
 	[GV_PASSES_WITHOUT_PACKING] = "Passes Without Packing",
 	[GV_ROWS_ROLLED_UP] = "Rows Rolled Up",
 	[GV_GROUPS_MEASURED] = "Groups Measured",

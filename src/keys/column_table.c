@@ -14,6 +14,10 @@
  *
  * Equal rows always move together, and in order, so the first of them is the
  * one that founds their group.
+ *
+ * If the hash may be weak (see order.c), a new key that has collided goes to a tree,
+ * and a lookup that collides and finds no slot looks there.  The tree too only names
+ * a candidate.  In the rare case that this is another key, the new one takes a slot.
  */
 #include "postgres.h"
 
@@ -120,30 +124,62 @@ compare(GvColumnTable *table, GvGroups *groups, const GvColumn *const *columns,
 	return gv_rows_where(candidates, differs, true, buffer);
 }
 
-static pg_attribute_always_inline void
-settle(GvColumnTable *table, GvGroups *groups, const GvColumn *const *columns, GvRows rows,
-	   uint32 *ids, bool inserting)
+/* Phases 2 and 3, and the step of phase 4.  Returns the rows that collided. */
+static pg_attribute_always_inline GvRows
+try_next_slot(GvColumnTable *table, GvGroups *groups, const GvColumn *const *columns,
+			  GvRows rows, uint32 *ids, uint16 *buffer, bool inserting)
+{
+	CHECK_FOR_INTERRUPTS();
+	rows = probe(table, groups, rows, ids, buffer, inserting);
+	if (inserting)
+		gv_store_keep_values(groups, columns);
+	rows = compare(table, groups, columns, rows, ids, buffer);
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		table->positions[row] = gv_cells_next(table->cells, table->positions[row]);
+		table->collided[row] = true;
+	}
+	return rows;
+}
+
+static void
+find_in_tree(GvColumnTable *table, GvGroups *groups, const GvColumn *const *columns,
+			 GvRows rows, uint32 *ids)
 {
 	uint16 buffer[GV_MAX_BATCH_ROWS];
 
-	while (rows.count > 0)
-	{
-		CHECK_FOR_INTERRUPTS();
-		rows = probe(table, groups, rows, ids, buffer, inserting);
-		if (inserting)
-			gv_store_keep_values(groups, columns);
-		rows = compare(table, groups, columns, rows, ids, buffer);
+	rows = gv_rows_where(rows, table->collided, true, buffer);
+	rows = gv_rows_by_group(rows, ids, false, buffer);
+	rows = gv_key_tree_find(&table->tree, columns, table->hashes, rows, ids, buffer);
+	rows = compare(table, groups, columns, rows, ids, buffer);
+	for (int i = 0; i < rows.count; i++)
+		ids[rows.index[i]] = GV_NO_GROUP;
+}
 
-		for (int i = 0; i < rows.count; i++)
-			table->positions[rows.index[i]] =
-				gv_cells_next(table->cells, table->positions[rows.index[i]]);
-	}
+/* Returns the rows that tied with another key. */
+static GvRows
+insert_in_tree(GvColumnTable *table, GvGroups *groups, const GvColumn *const *columns,
+			   GvRows rows, uint32 *ids, uint16 *buffer)
+{
+	rows = gv_key_tree_insert(&table->tree, groups, columns, table->hashes, rows, ids, buffer);
+	return compare(table, groups, columns, rows, ids, buffer);
 }
 
 void
-gv_column_table_init(GvColumnTable *table)
+gv_column_table_init(GvColumnTable *table, const GvGroupsSpec *spec)
 {
 	*table = (GvColumnTable){.cells.width = sizeof(Slot)};
+	gv_key_tree_init(&table->tree, spec);
+}
+
+void
+gv_column_table_reset(GvColumnTable *table)
+{
+	gv_cells_reset(&table->cells);
+	gv_key_tree_reset(&table->tree);
 }
 
 void
@@ -156,6 +192,7 @@ gv_column_table_find(GvColumnTable *table, GvGroups *groups, const GvColumn *con
 
 		table->hashes = palloc(groups->capacity * sizeof(uint64));
 		table->positions = palloc(groups->capacity * sizeof(uint32));
+		table->collided = palloc(groups->capacity * sizeof(bool));
 		table->stored = gv_column_create(groups->capacity, false);
 		MemoryContextSwitchTo(caller);
 	}
@@ -174,11 +211,17 @@ gv_column_table_find(GvColumnTable *table, GvGroups *groups, const GvColumn *con
 
 	table->cells.sought = rows.count;
 	table->moved = table->cells.count == 0;
-	if (table->cells.count > 0)
-	{
-		go_home(table, rows);
-		settle(table, groups, columns, rows, ids, false);
-	}
+	memset(table->collided, false, groups->capacity);
+	if (table->cells.count == 0)
+		return;
+
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+
+	go_home(table, rows);
+	for (GvRows rest = rows; rest.count > 0;)
+		rest = try_next_slot(table, groups, columns, rest, ids, buffer, false);
+	if (table->tree.nodes != NULL)
+		find_in_tree(table, groups, columns, rows, ids);
 }
 
 bool
@@ -188,7 +231,10 @@ gv_column_table_reserve(GvColumnTable *table, int more, GvBudget *budget)
 	bool granted = gv_cells_reserve(&table->cells, more, budget, move_slots);
 
 	table->moved |= table->cells.capacity != capacity;
-	return granted;
+
+	/* Most tables never need a tree, so its first batch of nodes is not asked for. */
+	return granted &&
+		   (table->tree.nodes == NULL || gv_key_tree_reserve(&table->tree, more, budget));
 }
 
 void
@@ -196,9 +242,26 @@ gv_column_table_insert(GvColumnTable *table, GvGroups *groups, const GvColumn *c
 					   GvRows rows, uint32 *ids)
 {
 	uint32 before = groups->ngroups;
+	uint32 tree_before = groups->ncollided;
+	uint16 buffer[GV_MAX_BATCH_ROWS];
 
 	if (table->moved)
 		go_home(table, rows);
-	settle(table, groups, columns, rows, ids, true);
-	table->cells.count += groups->ngroups - before;
+
+	/* A row that has not collided yet either takes a free slot, or collides now. */
+	if (table->tree.order.count > 0 && rows.count > 0)
+	{
+		try_next_slot(table, groups, columns,
+					  gv_rows_where(rows, table->collided, false, buffer), ids, buffer, true);
+		rows = gv_rows_where(rows, table->collided, true, buffer);
+		if (rows.count > 0)
+			rows = insert_in_tree(table, groups, columns, rows, ids, buffer);
+	}
+	while (rows.count > 0)
+		rows = try_next_slot(table, groups, columns, rows, ids, buffer, true);
+
+	uint32 in_tree = groups->ncollided - tree_before;
+
+	table->cells.count += groups->ngroups - before - in_tree;
+	groups->counters->of[GV_GROUPS_IN_TREE] += in_tree;
 }

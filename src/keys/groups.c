@@ -45,7 +45,7 @@ void
 gv_groups_reset(GvGroups *groups)
 {
 	groups->methods->reset(groups);
-	groups->ngroups = 0;
+	groups->ngroups = groups->ncollided = 0;
 	for (int i = 0; i < groups->spec.ncolumns; i++)
 		gv_values_reset(&groups->values[i]);
 }
@@ -81,6 +81,12 @@ gv_groups_insert(GvGroups *groups, const GvColumn *const *columns, GvRows missin
 	groups->nfounders = groups->nstored = 0;
 	groups->methods->insert(groups, columns, missing, ids);
 	gv_store_keep_values(groups, columns);
+}
+
+bool
+gv_groups_hash_is_weak(const GvGroups *groups)
+{
+	return groups->ncollided > groups->ngroups / 2;
 }
 
 GvRows

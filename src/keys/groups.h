@@ -51,6 +51,9 @@ extern Size gv_groups_bytes_needed(const GvGroups *groups, const GvColumn *const
 extern void gv_groups_insert(GvGroups *groups, const GvColumn *const *columns, GvRows missing,
 							 uint32 *ids);
 
+/* Do most groups share their hash with another?  Then spill by ranges.h as well. */
+extern bool gv_groups_hash_is_weak(const GvGroups *groups);
+
 /* The rows that the last insertion made groups of. */
 extern GvRows gv_groups_founders(const GvGroups *groups, uint16 *buffer);
 

@@ -256,7 +256,7 @@ hashed_reset(GvGroups *groups)
 	gv_direct_reset(&store->direct);
 	for (int cls = 0; cls < COLUMN_CLASS; cls++)
 		gv_cells_reset(&store->word_tables[cls].cells);
-	gv_cells_reset(&store->column_table.cells);
+	gv_column_table_reset(&store->column_table);
 }
 
 static const GvStoreMethods hashed_methods = {
@@ -293,7 +293,7 @@ gv_hashed_create(const GvGroupsSpec *spec, int capacity)
 	store->missing = palloc(capacity * sizeof(uint16));
 	for (int cls = 0; cls < COLUMN_CLASS; cls++)
 		gv_word_table_init(&store->word_tables[cls], cls + 1);
-	gv_column_table_init(&store->column_table);
+	gv_column_table_init(&store->column_table, spec);
 
 	/* Under a truncated hash the tables are what is being tested. */
 	if (spec->nkeys == 1 && spec->keys[0].kind->integer && gv_debug_hash_bits == 64)

@@ -6,6 +6,7 @@
 
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "base/hash.h"
 #include "keys/key.h"
@@ -57,6 +58,20 @@ choose_kind(Oid equality_function, Oid collation)
 	return &gv_key_generic;
 }
 
+/* Looks for what can make up for a weak hash function. */
+static void
+examine_generic(GvKey *key, Oid type, Oid equality)
+{
+	/* Unlike the operator's family, this knows whether a container's elements have an order. */
+	TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_CMP_PROC);
+
+	if (entry->eq_opr != equality)
+		return;
+	if (OidIsValid(entry->cmp_proc))
+		fmgr_info(entry->cmp_proc, &key->order);
+	key->hasher = gv_hasher_create(type, key->collation);
+}
+
 void
 gv_key_init(GvKey *key, Oid type, Oid equality, Oid collation, MemoryContext temp)
 {
@@ -72,6 +87,8 @@ gv_key_init(GvKey *key, Oid type, Oid equality, Oid collation, MemoryContext tem
 	fmgr_info(equality_function, &key->equal);
 	if (get_op_hash_functions(equality, &hash_function, NULL))
 		fmgr_info(hash_function, &key->hash);
+	if (key->kind == &gv_key_generic)
+		examine_generic(key, type, equality);
 }
 
 void

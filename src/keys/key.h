@@ -12,6 +12,7 @@
 #define GV_KEY_H
 
 #include "batch/string.h"
+#include "keys/hasher.h"
 
 /* The longest key, all columns together, that is kept inside a hash table's cell. */
 #define GV_PACKED_WORDS 4
@@ -66,6 +67,8 @@ struct GvKey
 	Oid collation;
 	FmgrInfo equal;
 	FmgrInfo hash;		/* unset if the operator cannot hash */
+	FmgrInfo order;		/* of a generic key, if its type has a btree comparison to match */
+	GvHasher *hasher;	/* of a generic key, if it has a better hash than the server's */
 	MemoryContext temp; /* for the operator's functions; reset after each call */
 };
 

@@ -18,9 +18,13 @@ gv_key_generic_hash(GvKey *key, const Datum *values, GvRows rows, uint64 *hashes
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		Datum hash = FunctionCall1Coll(&key->hash, key->collation, values[row]);
 
-		hashes[row] = gv_hash_add(hashes[row], DatumGetUInt32(hash));
+		if (key->hasher != NULL)
+			hashes[row] = gv_hasher_add(key->hasher, hashes[row], values[row]);
+		else
+			hashes[row] = gv_hash_add(
+				hashes[row],
+				DatumGetUInt32(FunctionCall1Coll(&key->hash, key->collation, values[row])));
 		MemoryContextReset(key->temp);
 		CHECK_FOR_INTERRUPTS();
 	}

@@ -42,6 +42,7 @@ struct GvGroups
 	GvGroupsSpec spec;
 	GvValues *values;
 	uint32 ngroups;
+	uint32 ncollided; /* of them, those that only their order tells from another */
 	GvBudget *budget;
 	GvCounters *counters;
 	int capacity;
