@@ -46,4 +46,19 @@ CALL same('SELECT n % 20, int8multirange(int8range(i % 9, NULL)), sum(i) FROM tw
 CALL same('SELECT ARRAY[(n % 50)::text::xid], sum(i) FROM twins GROUP BY 1', counts => '$."Groups in Collision Tree" == 0');
 RESET groupvalues.debug_hash_bits;
 
+-- Spilling divides them by range.  By hash alone each row would be written some twenty times.
+CREATE TABLE crowd AS
+SELECT n, int8multirange(int8range(n << 32 | n, NULL)) AS weak FROM generate_series(1::int8, 10000) n;
+CREATE TABLE crowd_falling AS SELECT * FROM crowd ORDER BY n DESC;
+CREATE TABLE crowd_shuffled AS SELECT * FROM crowd ORDER BY md5(n::text);
+CREATE TABLE crowd_repeated AS SELECT crowd.* FROM generate_series(1, 2) copy, crowd WHERE n <= 5000 ORDER BY copy, n % 3, n;
+ANALYZE crowd, crowd_falling, crowd_shuffled, crowd_repeated;
+SET work_mem = '64kB';
+SET hash_mem_multiplier = 1;
+SELECT format('CALL same(%L, counts => %L)', 'SELECT count(DISTINCT weak) FROM ' || name, '$."Rows Spilled" > 9000 && $."Rows Spilled" < 50000')
+FROM unnest(ARRAY['crowd', 'crowd_falling', 'crowd_shuffled', 'crowd_repeated']) name \gexec
+CALL generated(:ROW_COUNT);
+CALL same('SELECT weak, count(DISTINCT i % 3), sum(i) FROM twins GROUP BY 1', spills => true);
+CALL same('SELECT i % 2, CASE WHEN i % 50 > 0 THEN weak END, array_agg(i) FROM twins GROUP BY 1, 2', spills => true);
+
 CALL finish();

@@ -23,10 +23,12 @@
 #define ALLOWANCE 1.1
 
 void
-gv_overflow_init(GvOverflow *overflow, const GvTableSpec *spec, GvWorkspace *workspace)
+gv_overflow_init(GvOverflow *overflow, const GvTableSpec *spec, GvGroups *groups,
+				 GvWorkspace *workspace)
 {
 	*overflow = (GvOverflow){
 		.spec = spec,
+		.groups = groups,
 		.workspace = workspace,
 		.input = spec->feeds[GV_FEED_INPUT],
 		.keys = palloc(spec->feeds[GV_FEED_INPUT].layout.ncolumns * sizeof(GvColumn *)),
@@ -46,6 +48,9 @@ gv_overflow_begin_pass(GvOverflow *overflow, int level, double expected_rows)
 	overflow->expected_rows = expected_rows;
 	overflow->rows_seen = 0;
 	overflow->exchange = overflow->spill = NULL;
+	if (overflow->ranges != NULL)
+		gv_key_ranges_destroy(overflow->ranges);
+	overflow->ranges = NULL;
 	gv_forms_reset(&overflow->forms);
 }
 
@@ -105,9 +110,15 @@ write_rows(GvOverflow *overflow, int feed, const GvColumn *const *keys,
 	uint64 hashes[GV_MAX_BATCH_ROWS];
 
 	if (overflow->exchange == NULL && overflow->spill == NULL)
+	{
 		overflow->spill = gv_spill_begin(&workspace->spill_file, overflow->spec->nfeeds,
 										 choose_partitions(overflow), overflow->level + 1);
+		if (gv_groups_hash_is_weak(overflow->groups))
+			overflow->ranges = gv_key_ranges_create(overflow->groups);
+	}
 	gv_keys_hash(groups->keys, groups->nkeys, keys, rows, hashes);
+	if (overflow->ranges != NULL)
+		gv_key_ranges_hash(overflow->ranges, keys, rows, hashes);
 	gv_partition_rows(overflow->exchange != NULL ? overflow->exchange : overflow->spill, feed,
 					  gv_overflow_feed(overflow, feed)->layout, columns, rows,
 					  groups->nkeys > 0 ? hashes : NULL, &workspace->block);

@@ -6,10 +6,12 @@
 #define GV_OVERFLOW_H
 
 #include "engine/forms.h"
+#include "keys/ranges.h"
 
 typedef struct GvOverflow
 {
 	const GvTableSpec *spec;
+	GvGroups *groups; /* the table's */
 	GvWorkspace *workspace;
 	GvFeed input; /* GV_FEED_INPUT as it is written in this run */
 	GvForms forms;
@@ -19,13 +21,14 @@ typedef struct GvOverflow
 	/* The pass under way. */
 	int level;
 	double expected_rows;
-	double rows_seen; /* that could have founded a group; the table counts them */
-	GvSink *exchange; /* the sink of a parallel query's first pass */
-	GvSink *spill;	  /* that of any other, once a row has come */
+	double rows_seen;	 /* that could have founded a group; the table counts them */
+	GvSink *exchange;	 /* the sink of a parallel query's first pass */
+	GvSink *spill;		 /* that of any other, once a row has come */
+	GvKeyRanges *ranges; /* which divide that further, if the keys' hash is weak */
 } GvOverflow;
 
 /* It lives in the current memory context. */
-extern void gv_overflow_init(GvOverflow *overflow, const GvTableSpec *spec,
+extern void gv_overflow_init(GvOverflow *overflow, const GvTableSpec *spec, GvGroups *groups,
 							 GvWorkspace *workspace);
 
 /* Begins a pass over rows that have been partitioned "level" times. */

@@ -43,7 +43,7 @@ gv_table_create(const GvTableRole *role, const GvTableSpec *spec, GvWorkspace *w
 	gv_arena_init(&table->arena, context);
 	table->groups = gv_groups_create(&spec->groups, &table->arena, &table->budget,
 									 workspace->capacity, workspace->aggregation->counters);
-	gv_overflow_init(&table->overflow, spec, workspace);
+	gv_overflow_init(&table->overflow, spec, table->groups, workspace);
 	table->ids = palloc(workspace->capacity * sizeof(uint32));
 	table->refused = palloc(workspace->capacity * sizeof(uint16));
 	if (role->create != NULL)
