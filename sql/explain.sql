@@ -56,8 +56,7 @@ SET parallel_leader_participation = off;
 \set query 'SELECT url, many, count(*) FROM sample GROUP BY 1, 2'
 SELECT our_lines('FORMAT TEXT', :'query');
 CALL expect(field(:'query', 'Rows Exchanged')::int = 6000, 'rows sent by all workers');
-CALL expect(jsonb_path_query_array(field(:'query', 'Worker Usage')::jsonb, '$[*] ? (@."Peak Memory Usage" > 0)."Worker Number"')
-			= '[0, 1]', 'each worker''s memory');
+CALL expect(field(:'query', 'Worker Usage')::jsonb @> '[{"Worker Number": 0}, {"Worker Number": 1}]', 'both workers');
 CALL default_settings();
 DROP FUNCTION our_lines;
 

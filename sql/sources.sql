@@ -68,7 +68,8 @@ CALL same($$SELECT doc ->> 'k', sum(length(outside)) FROM documents WHERE packed
 -- What only the scan itself can compute.
 CALL same('SELECT tableoid::regclass, xmin, max(ctid) FROM sample GROUP BY 1, 2');
 CALL same('SELECT few, sum(length(sample::text)) FROM sample GROUP BY few');
-CALL same('SELECT few, count(*) FROM sample WHERE random() < 2 GROUP BY few', source => 'child plan');
+CALL same('SELECT few, count(*) FROM sample WHERE random() < 2 GROUP BY few', source => 'child plan',
+		  fields => '{"Rows From Child Plan": 6000}');
 CALL same('SELECT few + (random() * 0)::int, count(*) FROM sample GROUP BY 1', source => 'child plan');
 CALL same('SELECT few, count(*) FROM sample WHERE many NOT IN (SELECT i FROM documents) GROUP BY few');
 CALL same('SELECT few, count(*) FROM sample TABLESAMPLE bernoulli (30) REPEATABLE (1) GROUP BY few',
@@ -94,7 +95,8 @@ CREATE TABLE parts_c1 PARTITION OF parts_c DEFAULT;
 CREATE TABLE parts_empty PARTITION OF parts DEFAULT;
 INSERT INTO parts SELECT id, few, word, f8 FROM sample;
 ANALYZE parts;
-CALL same('SELECT word, sum(f8) FROM parts GROUP BY word', source => 'heap pages');
+CALL same('SELECT word, sum(f8) FROM parts GROUP BY word', source => 'heap pages',
+		  fields => '{"Rows From Heap Pages": 6000}');
 CALL same($$SELECT few + 1, max(word) FROM parts WHERE f8 > 0 AND word LIKE 'w1%' GROUP BY 1$$, source => 'heap pages');
 CALL same('SELECT tableoid::regclass, count(*) FROM parts GROUP BY 1');
 CALL same('SELECT k, sum(v) FROM (SELECT few, id FROM parts_b UNION ALL SELECT 1, many FROM sample
@@ -115,7 +117,8 @@ RESET enable_partitionwise_aggregate;
 -- One partition is read through an index and the others are not.
 CREATE INDEX ON parts_b (f8);
 SET enable_bitmapscan = off;
-CALL same('SELECT few, sum(f8) FROM parts WHERE f8 BETWEEN 0 AND 5 GROUP BY few', source => 'mixed');
+CALL same('SELECT few, sum(f8) FROM parts WHERE f8 BETWEEN 0 AND 5 GROUP BY few', source => 'mixed',
+		  counts => '$."Rows From Heap Pages" > 0 && $."Rows From Child Plan" > 0');
 RESET enable_bitmapscan;
 
 -- Bitmap scans: exact, combined, rechecked, without columns, and rescanned.

@@ -114,11 +114,7 @@ gv_trace_add(void)
 
 	if (number - trace->first >= MAX_ENTRIES)
 		return NULL;
-
-	GvTraceEntry *entry = &trace->entries[number % MAX_ENTRIES];
-
-	*entry = (GvTraceEntry){.user = GetUserId()};
-	return entry;
+	return memset(&trace->entries[number % MAX_ENTRIES], 0, sizeof(GvTraceEntry));
 }
 
 static void
@@ -145,20 +141,13 @@ gv_trace_describe(GvTraceEntry *entry, CustomScanState *node)
 												  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	ExplainState *es = NewExplainState();
-	Oid user;
-	int security;
 
 	es->format = EXPLAIN_FORMAT_JSON;
 	es->analyze = es->verbose = es->hide_workers = true;
 	ExplainBeginOutput(es);
 	resetStringInfo(es->str);
 	identify(node, es);
-
-	/* Explaining may compile expressions, and another user may be fetching from a cursor. */
-	GetUserIdAndSecContext(&user, &security);
-	SetUserIdAndSecContext(entry->user, security | SECURITY_LOCAL_USERID_CHANGE);
 	node->methods->ExplainCustomScan(node, NIL, es);
-	SetUserIdAndSecContext(user, security);
 
 	if (es->str->len >= sizeof(entry->description))
 		elog(ERROR, "description of %d bytes is too long to trace", es->str->len);

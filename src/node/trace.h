@@ -15,7 +15,6 @@
 /* One node in one process. */
 typedef struct GvTraceEntry
 {
-	Oid user; /* who started the node */
 	GvCounters counters;
 	char description[GV_TRACE_DESCRIPTION_BYTES]; /* JSON members; empty until the node runs */
 } GvTraceEntry;
