@@ -73,7 +73,7 @@ def test_only_rounding_and_scale_may_differ() -> None:
     assert not answers.agree_but_for_rounding(rows, rows[1:], types)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def database() -> Iterator[Database]:
     Database("").sql("CREATE DATABASE bench")
     database = Database("dbname=bench")
@@ -122,4 +122,11 @@ def test_every_set_loads_and_gives_stocks_answers(
     rows = bench(tmp_path, "--server", database.conninfo, "--workload", name, "--load",
                  "--rows=10000", "--rounds=1", "--no-duckdb")
     assert list(rows) == [query.name for query in WORKLOADS[name].queries()]
-    assert any(row["node_ran"] for row in rows.values())
+    assert any(row["node_ran"] for row in rows.values()) or name == "ordered"
+
+
+def test_untuned_server_keeps_its_shared_buffers(tmp_path: Path) -> None:
+    bench(tmp_path, "--preset=untuned", "--workload=groups", "--rows=10000", "--rounds=1",
+          "--no-duckdb", "--no-check")
+    facts = json.loads((tmp_path / "out.json").read_text())
+    assert (facts["shared_buffers"], facts["settings"]["work_mem"]) == ("128MB", "4MB")

@@ -23,7 +23,7 @@ ALWAYS = {"default_transaction_read_only": "on", "synchronize_seqscans": "off"}
 def open_database(options: Namespace) -> Iterator[Database]:
     workload = WORKLOADS[options.workload]
     if options.server is None:
-        with workload.on_private_server(options.rows) as database:
+        with workload.on_private_server(options.rows, options.preset != "untuned") as database:
             yield database
         return
     database = Database(options.server)

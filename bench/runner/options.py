@@ -9,8 +9,12 @@ from .workloads import WORKLOADS
 # The stock values are spelled out, so that a preset means the same on every server.
 STOCK = {"work_mem": "4MB", "hash_mem_multiplier": "2", "max_parallel_workers_per_gather": "2",
          "jit": "on"}
+IN_MEMORY = {**STOCK, "work_mem": "1GB", "max_parallel_workers_per_gather": "0", "jit": "off"}
 PRESETS: dict[str, dict[str, str]] = {
-    "memory": {**STOCK, "work_mem": "1GB", "max_parallel_workers_per_gather": "0", "jit": "off"},
+    "in-memory": IN_MEMORY,
+    "cached": STOCK,
+    "untuned": STOCK,  # and a private server keeps the shared buffers that it is installed with
+    "memory": IN_MEMORY,
     "serial": {**STOCK, "max_parallel_workers_per_gather": "0"},
     "default": STOCK,
     "none": {},
@@ -61,9 +65,10 @@ def make_parser() -> argparse.ArgumentParser:
     add("--server", metavar="CONNINFO", help="an existing database, in place of a private server")
     add("--load", action="store_true", help="first create the set's tables on --server")
     add("--rows", type=positive, help="rows to load into each large table")
-    add("--preset", choices=PRESETS,
-        help="memory: one process, 1 GB of work_mem, no JIT (the default); serial: one process; "
-             "default: stock settings; none: the server's own (the default with --file)")
+    add("--preset", choices=PRESETS, type=lambda name: name.replace(" ", "-"),
+        help="in-memory or memory: one process, 1 GB of work_mem, no JIT (the default); "
+             "cached or default: stock settings; untuned: those, with 128 MB of shared buffers; "
+             "serial: one process; none: the server's own (the default with --file)")
     add("--set", type=setting, action="append", metavar="NAME=VALUE", help="a further setting")
     add("--rounds", type=positive, help="timed runs of each side")
     add("--seconds", type=positive, help="the length of each pgbench run")

@@ -39,9 +39,11 @@ class Report:
 
     def describe(self, database: Database) -> None:
         self.facts.update(server=database.value("SHOW server_version"), settings=database.settings,
+                          shared_buffers=database.value("SHOW shared_buffers"),
                           client=f"{platform.machine()}, {os.cpu_count()} cores")
         settings = ", ".join(f"{name}={value}" for name, value in database.settings.items())
-        print(f"PostgreSQL {self.facts['server']}" + (settings and f" with {settings}"))
+        print(f"PostgreSQL {self.facts['server']} with shared_buffers="
+              f"{self.facts['shared_buffers']}" + (settings and f", {settings}"))
 
     def start_table(self, names: list[str], columns: list[Column]) -> None:
         self.columns, self.name_width = columns, max(len("geometric mean"), *map(len, names))

@@ -11,12 +11,14 @@ from .postgres import Database, private_server, run
 
 SETS = ROOT / "bench/sets"
 ACCOUNTS_PER_SCALE = 100_000
+INSTALLED_BUFFERS_MB = 128
 
 
 @dataclass(frozen=True)
 class Workload:
     directory: Path
     default_rows: int
+    kb_per_row: int = 1  # at most, over all the tables and their indexes
 
     def queries(self) -> list[queryfile.Query]:
         return queryfile.read(self.directory / "queries.sql")
@@ -29,9 +31,10 @@ class Workload:
         run(database.psql("-v", f"rows={rows}", "-f", str(self.directory / "tables.sql")))
 
     @contextmanager
-    def on_private_server(self, rows: int) -> Iterator[Database]:
-        # No set takes 1 kB a row, and pages that are never used cost nothing.
-        with private_server({"shared_buffers": f"{128 + rows // 1024}MB"}) as database:
+    def on_private_server(self, rows: int, in_shared_buffers: bool) -> Iterator[Database]:
+        # Pages that are never used cost nothing.
+        megabytes = INSTALLED_BUFFERS_MB + in_shared_buffers * rows * self.kb_per_row // 1024
+        with private_server({"shared_buffers": f"{megabytes}MB"}) as database:
             database.sql("CREATE EXTENSION groupvalues")
             self.load(database, rows)
             database.sql("CHECKPOINT")
@@ -45,6 +48,10 @@ class PgbenchWorkload(Workload):
 
 WORKLOADS = {
     "reference": Workload(ROOT / "bench", 5_000_000),
+    "shop": Workload(SETS / "shop", 4_000_000),
+    "ordered": Workload(SETS / "ordered", 5_000_000),
+    "reported": Workload(SETS / "reported", 1_000_000, kb_per_row=2),
+    "pitfalls": Workload(SETS / "pitfalls", 1_000_000),
     "storage": Workload(SETS / "storage", 1_000_000),
     "plans": Workload(SETS / "plans", 1_000_000),
     "applications": Workload(SETS / "applications", 1_000_000),

@@ -1,0 +1,2 @@
+-- The reference workload's tables.
+\ir ../../tables.sql
