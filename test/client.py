@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import psycopg
 from psycopg.adapt import AdaptersMap
+from psycopg.types.none import NoneDumper
 from psycopg.types.string import StrDumperUnknown, TextLoader
 
 from runner.plans import Plan, explain_statement
@@ -14,6 +15,7 @@ Row = tuple[str | None, ...]
 _AS_TEXT = AdaptersMap(types=psycopg.postgres.types)
 _AS_TEXT.register_loader(psycopg.postgres.INVALID_OID, TextLoader)
 _AS_TEXT.register_dumper(str, StrDumperUnknown)
+_AS_TEXT.register_dumper(type(None), NoneDumper)
 
 
 class Notice(NamedTuple):
@@ -35,15 +37,24 @@ class Connection(psycopg.Connection[Row]):
     def pid(self) -> int:
         return self.info.backend_pid
 
-    def rows(self, sql: str) -> list[Row]:
-        """Runs one or more statements by the simple protocol, and returns the rows of all."""
-        cursor = self.execute(sql)
+    def answer(self, sql: str, argument: str | None = None) -> tuple[list[str], list[Row]]:
+        """Runs statements, and returns the first result's column names and the rows of all.
+
+        With an argument, for $1, there is one statement and it goes by the extended protocol.
+        """
+        cursor = (self.execute(sql) if argument is None else self.execute(
+            sql.replace("%", "%%").replace("$1", "%(n)s"), {"n": argument}))
+        names: list[str] = []
         rows: list[Row] = []
         while True:
             if cursor.description is not None:
+                names = names or [column.name for column in cursor.description]
                 rows += cursor.fetchall()
             if not cursor.nextset():
-                return rows
+                return names, rows
+
+    def rows(self, sql: str) -> list[Row]:
+        return self.answer(sql)[1]
 
     def bag(self, sql: str) -> Counter[Row]:
         """The rows, without their order."""

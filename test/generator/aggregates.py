@@ -2,20 +2,28 @@
 from .datatypes import TYPES
 from .expressions import OUT_OF_RANGE, Expressions
 
+# The kinds of result, which begin the names of a query's columns.
+FIXED = "fixed"          # the same for any order of rows
+SEQUENCED = "sequenced"  # shows that order
+ROUNDED = "rounded"      # depends on it only for rounding, or for which of 1.0 and 1.00 is shown
+
+ROUNDING_ERRORS = OUT_OF_RANGE | {"22008"}  # a sum can overflow in one order and not in another
+
 _VARIANCE = "<var_pop|var_samp|stddev_pop|stddev_samp>"
 _REGRESSION = ("<corr|covar_pop|covar_samp|regr_slope|regr_intercept|regr_r2|"
                "regr_sxx|regr_syy|regr_sxy|regr_avgx|regr_avgy>")
 _SMALL = "(<int4> % 100)::float8"
 
-# (template, result type).  These give the same answer for any order of rows.
-_ORDER_FREE = [
+# (template, result type).
+_FIXED = [
     *[("count(*)", "int8")] * 3,
     *[(f"count(<{t}>)", "int8") for t in ("int4", "text", "numeric", "jsonb")],
     *[(f"sum(<{t}>)", "int8") for t in ("int2", "int4", "int4")],
     *[(f"<sum|avg>(<{t}>)", "numeric") for t in ("int8", "int8", "numeric", "numeric", "numeric")],
     ("avg(<int2|int4>)", "numeric"),
     *[(f"{_VARIANCE}(<{t}>)", "numeric") for t in ("int2", "int4", "int8", "numeric")],
-    *[(f"<min|max>(<{t}>)", t) for t in TYPES if t not in ("bool", "bytea", "uuid", "jsonb")],
+    *[(f"<min|max>(<{t}>)", t) for t in TYPES
+      if t not in ("bool", "bytea", "uuid", "jsonb")],
     *[(f"<bit_and|bit_or|bit_xor>(<{t}>)", t) for t in ("int2", "int4", "int8")],
     ("<bool_and|bool_or|every>(<bool>)", "bool"),
     ("regr_count(<float8>, <int4>::float8)", "int8"),
@@ -26,13 +34,15 @@ _ORDER_FREE = [
     ("cardinality(array_agg(<int4|text>))", "int4"),
     ("length(string_agg(<text>, ','))", "int4"),
 ]
-_ORDER_SENSITIVE = [
+_ROUNDED = [
     ("sum(<float4>)", "float4"),
     *[("<sum|avg>(<float8>)", "float8")] * 2,
     ("avg(<float4>)", "float8"),
     *[(f"{_VARIANCE}(<{t}>)", "float8") for t in ("float4", "float8")],
     *[(f"{_REGRESSION}(<float8>, <float8|int4>)", "float8")] * 2,
     ("<sum|avg>(<interval>)", "interval"),
+]
+_SEQUENCED = [
     ("md5(string_agg(<text>, <text|=text>))", "text"),
     ("array_agg(<int4>::int4)", "int4[]"),
     ("md5(<array_agg|jsonb_agg>(<numeric|text|uuid>)::text)", "text"),
@@ -44,18 +54,18 @@ _DISTINCT = [
 ]
 
 
-def random_aggregate(expressions: Expressions, order_free: bool, distinct: bool) -> tuple[str, str]:
-    """Returns the call and the name of its type."""
+def random_aggregate(expressions: Expressions, shows_order: bool,
+                     distinct: bool) -> tuple[str, str, str]:
+    """Returns the call, the name of its type, and its kind."""
     rng = expressions.rng
+    kind, templates = FIXED, _FIXED
     if distinct and rng.random() < 0.6:
         templates = _DISTINCT
-    elif not order_free and rng.random() < 0.4:
-        templates = _ORDER_SENSITIVE
-        expressions.raises |= OUT_OF_RANGE | {"22008"}
-    else:
-        templates = _ORDER_FREE
+    elif shows_order and rng.random() < 0.45:
+        kind, templates = (ROUNDED, _ROUNDED) if rng.random() < 0.6 else (SEQUENCED, _SEQUENCED)
+        expressions.raises |= ROUNDING_ERRORS
     template, typename = expressions.pick(templates)
     is_bare_call = not template.startswith(("round", "md5", "length", "cardinality"))
     if is_bare_call and rng.random() < 0.2:
         template += " FILTER (WHERE <bool>)"
-    return expressions.expand(template, rng.choice((0, 0, 1, 2))), typename
+    return expressions.expand(template, rng.choice((0, 0, 1, 2))), typename, kind

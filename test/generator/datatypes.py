@@ -2,6 +2,8 @@
 from dataclasses import dataclass
 from random import Random
 
+from .surroundings import VARIABLE
+
 
 @dataclass(frozen=True)
 class Type:
@@ -11,6 +13,10 @@ class Type:
     odd: tuple[str, ...]           # values that are hard to compare or hash
     extreme: tuple[str, ...] = ()  # values that also make arithmetic fail
     canonical: str = "{}"          # prints equal values alike
+
+    @property
+    def prints_equals_alike(self) -> bool:
+        return self.canonical == "{}"
 
     def literal(self, rng: Random) -> str:
         if rng.random() < 0.03:
@@ -31,7 +37,10 @@ _MOMENTS = ("2000-01-01", "1999-12-31 23:59:59.999999", "2024-03-10 07:00", "202
 _CLOCKS = ("timestamp '2024-03-09' + {n} * interval '17 min 1.25 s'",
            "timestamp '2023-10-20' + {n} * interval '7 hours'",
            "timestamp '1995-01-01' + {n} * interval '11 days 1 s'")
+_MIXED_CASE = "(ARRAY['key', 'KEY', 'Key'])[1 + {n} % 3] || {n} / 3"
+_FOLD = 'lower(({})::text COLLATE "C")'
 
+ARRAYS = ("int4[]", "folded_texts", "folded_names")
 TYPES = {t.name: t for t in (
     Type("bool", ("bool",), ("{n} % 2 = 0", "{n} % 7 = 0"), ("t", "f")),
     Type("int2", ("int2",), ("{n} % 100", "{n} % 180 - 90"), ("0", "-1", "1"), ("32767", "-32768")),
@@ -79,6 +88,11 @@ TYPES = {t.name: t for t in (
          ("null", "1.0", "1.00", '"a"', "[]", "{}", '{"a": null}', '{"a": 1.0}', '["a", {"c": 2}]'),
          (), "jsonb_hash({})"),
     Type("int4[]", ("int4[]",), ("ARRAY[{n} % 3, {n}]",), ("{}", "{NULL}", "{1}", "[0:0]={1}")),
+    Type("name", ("name",), ("'n' || {n}",), ("", "a", "A", "x" * 63)),
+    *(Type(name, (name,), (_MIXED_CASE,), ("", "a", "A", "abc", "aBC", "a "), (), _FOLD)
+      for name in ("folded_text", "folded_name")),
+    *(Type(name, (name,), (f"ARRAY[{_MIXED_CASE}, 'x']",), ("{}", "{NULL}", "{a}", "{A}"), (),
+           _FOLD) for name in ARRAYS[1:]),
 )}
 
 # The enum's order is deliberately not that of its OIDs.
@@ -87,4 +101,15 @@ DEFINITIONS = (
     "ALTER TYPE mood ADD VALUE 'middling' BEFORE 'high'",
     "CREATE DOMAIN counter AS int4",
     "CREATE DOMAIN label AS varchar(4000)",
+    # A server without ICU gets the same queries, under a collation that folds nothing.
+    """DO $$ BEGIN
+        CREATE COLLATION folding
+            (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    EXCEPTION WHEN feature_not_supported THEN
+        CREATE COLLATION folding FROM "C";
+    END $$""",
+    *(f"CREATE DOMAIN folded_{name}{suffix} AS {name}{brackets} COLLATE folding"
+      for name in ("text", "name") for suffix, brackets in (("", ""), ("s", "[]"))),
+    f"""CREATE DOMAIN tallied AS int4 CHECK (set_config('{VARIABLE}',
+        ((current_setting('{VARIABLE}')::int4 + 1) % 10007)::text, true) IS NOT NULL)""",
 )

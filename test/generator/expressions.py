@@ -9,12 +9,12 @@ from collections.abc import Set
 from random import Random
 from typing import TypeVar
 
-from .datatypes import TYPES, Type
+from .datatypes import ARRAYS, TYPES, Type
 
 Extra = TypeVar("Extra")
 
 OUT_OF_RANGE = {"22003"}
-_DIVISION = {"22003", "22012"}
+DIVISION = {"22003", "22012"}
 _BAD_TIME = {"22008", "22023", "0A000"}
 
 ZONES = ("UTC", "America/New_York", "Asia/Kolkata", "Australia/Lord_Howe", "Pacific/Apia",
@@ -49,7 +49,7 @@ def _add_generic() -> None:
         _add("bool", f"<{t}> <IS|IS NOT> NULL", f"<{t}> {_COMPARE} <={t}>",
              f"<{t}> {_COMPARE} <{t}>",
              f"<{t}> <IS|IS NOT> DISTINCT FROM <{t}>")
-        if t != "int4[]":
+        if t not in ARRAYS:
             _add("bool", f"<{t}> <IN|NOT IN> (<={t}>, <={t}>, <={t}>)",
                  f"<{t}> {_COMPARE} <ANY|ALL> (ARRAY[<={t}>, <={t}>])")
     for t in ORDERED_TYPES:
@@ -64,13 +64,13 @@ def _add_numbers() -> None:
     for t in _NUMBERS:
         _add(t, f"<{t}> <+|-|*> <{t}>", f"<{t}> <+|-|*> <={t}>", f"- <{t}>", f"abs(<{t}>)",
              raises=OUT_OF_RANGE)
-        _add(t, f"<{t}> / <={t}>", f"<{t}> / nullif(<{t}>, 0::{t})", raises=_DIVISION)
+        _add(t, f"<{t}> / <={t}>", f"<{t}> / nullif(<{t}>, 0::{t})", raises=DIVISION)
         for other in _NUMBERS:
             if other != t:
                 _add(t, f"<{other}>::{t}", raises={"22003", "0A000"})
                 _add("bool", f"<{t}> {_COMPARE} <{other}>")
     for t in _INTEGERS + ("numeric",):
-        _add(t, f"<{t}> % <2|7|100|-1>::{t}", f"<{t}> </|%> <{t}>", raises=_DIVISION)
+        _add(t, f"<{t}> % <2|7|100|-1>::{t}", f"<{t}> </|%> <{t}>", raises=DIVISION)
     _add("int4", "<int2> <+|-|*> <int4>", "<bool>::int4", raises=OUT_OF_RANGE)
     _add("int8", "<int4> <+|-|*> <int8>", "<int8> <+|-|*> <int2>", raises=OUT_OF_RANGE)
     _add("float8", "<floor|ceil|round|trunc>(<float8>)", "<float4> <+|*> <float8>",

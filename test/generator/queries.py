@@ -1,16 +1,18 @@
-"""Random queries whose answer SQL, or the extension's promise, fixes.
+"""One aggregation, of random keys and aggregates.
 
-An order-free query has one answer under any plan: its aggregates ignore the
-order of rows, and it prints equal values alike.  Any other query has one
-answer only among plans that feed the aggregation in the same order.
+A column's name says how much of it the promise fixes, so that a comparison can leave out
+what the two plans leave open, and nothing more.
 """
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from .aggregates import random_aggregate
-from .datatypes import TYPES, Type
-from .expressions import ORDERED_TYPES, ZONES, Expressions
+from .aggregates import FIXED, ROUNDED, random_aggregate
+from .datatypes import TYPES
+from .expressions import DIVISION, ORDERED_TYPES, Expressions
+from .sources import Source
+from .surroundings import OUTER_PARAMETER, VARIABLE, Surrounding
 from .tables import Table
 
 _GROUPINGS = {
@@ -18,202 +20,230 @@ _GROUPINGS = {
     "rollup": "ROLLUP ({all})",
     "cube": "CUBE ({all})",
     "sets": "GROUPING SETS (({first}), ({all}), ({last}), ())",
+    "separate sets": "GROUPING SETS (({first}), ({all}))",
     "repeated sets": "GROUPING SETS (({all}), ({last}), ({last}))",
     "prefix and rollup": "{first}, ROLLUP ({all})",
 }
+_COLUMN = re.compile(r"\b[a-e]\.[a-z]")
 
 
 @dataclass(frozen=True)
 class Term:
+    """A key or an aggregate."""
+    number: int
     sql: str
-    shown: str  # how the select list prints it; empty if it does not
+    typename: str
+    kind: str = FIXED
+    is_shown: bool = True
 
 
 @dataclass
 class Query:
-    tables: list[Table]
-    source: str
-    order_free: bool
-    raises: set[str]
+    source: Source
+    raises: set[str]     # the SQLSTATEs that its expressions can raise
+    shows_order: bool    # it may have columns that depend on the order of its input
     form: str = "plain"  # a grouping, "distinct" or "union"
+    joins: list[str] = field(default_factory=list)
     keys: list[Term] = field(default_factory=list)
     aggregates: list[Term] = field(default_factory=list)
     where: list[str] = field(default_factory=list)
     having: list[str] = field(default_factory=list)
-    ordering: str = ""   # follows the query; {columns} is every output column
-    wrapper: str = "{}"
-    prepared: bool = False
-    settings: list[str] = field(default_factory=list)
+    ordering: str = ""   # follows the query; {columns} is every fixed column
+    sorted_by: str = ""  # its first item, as a column
+    is_ordered: bool = False  # it leaves no tie
 
     @property
-    def ordered(self) -> bool:
-        return "{columns}" in self.ordering and self.wrapper == "{}"
+    def tables(self) -> list[Table]:
+        return self.source.tables
+
+    @property
+    def features(self) -> set[str]:
+        return self.source.features
+
+    @property
+    def lead(self) -> str:
+        return self.sorted_by or self.columns()[0]
+
+    def columns(self) -> list[str]:
+        return list(self._outputs())
+
+    def _outputs(self) -> dict[str, str]:
+        """The select list, by name.  It begins with a fixed column."""
+        is_grouped = self.form in _GROUPINGS
+        fixed, others = {}, {}
+        for term in self.keys + (self.aggregates if is_grouped else []):
+            sql, datatype = term.sql if is_grouped else f"k{term.number}", TYPES[term.typename]
+            if not term.is_shown:
+                continue
+            if term.kind != FIXED:
+                others[f"{term.kind}{term.number}"] = sql
+                continue
+            fixed[f"{FIXED}{term.number}"] = datatype.canonical.format(sql)
+            if self.shows_order and not datatype.prints_equals_alike:
+                others[f"{ROUNDED}{term.number}"] = sql
+        if is_grouped and self.keys and self.form != "plain":
+            fixed[f"{FIXED}_set"] = f"GROUPING({', '.join(key.sql for key in self.keys)})"
+        return (fixed or {f"{FIXED}_count": "count(*)"}) | others
 
     def sql(self) -> str:
-        body = f"FROM {self.source}" + _clause(" WHERE ", " AND ", self.where)
+        tables = " ".join([self.source.first, *self.joins])
+        body = f"FROM {tables}" + _clause(" WHERE ", self.where)
         keys = [key.sql for key in self.keys]
-        if self.form in ("distinct", "union"):
-            columns = ", ".join(f"{key} AS k{i}" for i, key in enumerate(keys))
-            inner = (f"SELECT DISTINCT {columns} {body}" if self.form == "distinct" else
-                     f"SELECT {columns} {body} UNION SELECT {columns} FROM {self.source}")
-            outputs = [(key.shown or "({}) IS NULL").format(f"k{i}")
-                       for i, key in enumerate(self.keys)]
-            body = f"FROM ({inner}) d"
-        else:
-            outputs = [t.shown.format(t.sql) for t in self.keys + self.aggregates if t.shown]
+        if self.form in _GROUPINGS:
             if keys:
                 body += " GROUP BY " + _GROUPINGS[self.form].format(
                     all=", ".join(keys), first=keys[0], last=keys[-1])
-                if self.form != "plain":
-                    outputs.append(f"GROUPING({', '.join(keys)})")
-            body += _clause(" HAVING ", " AND ", self.having)
-        outputs = outputs or ["count(*)"]
-        select = ", ".join(f"{output} AS o{i}" for i, output in enumerate(outputs))
-        positions = ", ".join(str(i + 1) for i in range(len(outputs)))
-        ordering = self.ordering.replace("{columns}", positions)
-        return self.wrapper.format(f"SELECT {select} {body}{ordering}")
+            body += _clause(" HAVING ", self.having)
+        else:
+            columns = ", ".join(f"{key.sql} AS k{key.number}" for key in self.keys)
+            inner = (f"SELECT DISTINCT {columns} {body}" if self.form == "distinct" else
+                     f"SELECT {columns} {body} UNION SELECT {columns} FROM {tables}")
+            body = f"FROM ({inner}) s"
+        outputs = self._outputs()
+        select = ", ".join(f"{sql} AS {name}" for name, sql in outputs.items())
+        fixed = ", ".join(name for name in outputs if name.startswith(FIXED))
+        return f"SELECT {select} {body}{self.ordering.replace('{columns}', fixed)}"
 
     def simplifications(self) -> Iterator["Query"]:
         """Queries that lack one part of this one."""
-        for part in ("aggregates", "keys", "where", "having", "settings"):
+        for part in ("aggregates", "keys", "where", "having", "joins"):
             items = getattr(self, part)
             for i in range(len(items)):
                 yield replace(self, **{part: items[:i] + items[i + 1:]})
-        plainer = (replace(self, ordering=""), replace(self, wrapper="{}"),
-                   replace(self, form="plain"))
+        plainer = (replace(self, ordering="", is_ordered=False), replace(self, form="plain"))
         yield from (query for query in plainer if query != self)
 
 
-def _clause(keyword: str, separator: str, items: list[str]) -> str:
-    return keyword + separator.join(items) if items else ""
+def _clause(keyword: str, conditions: list[str]) -> str:
+    return keyword + " AND ".join(conditions) if conditions else ""
 
 
-def _random_source(rng: Random, tables: list[Table]) -> tuple[str, list[Table], dict[str, Type]]:
-    """A FROM clause, the tables in it, and its columns."""
-    a, b = rng.choice(tables), rng.choice(tables)
-    columns = {f"a.{name}": datatype for name, datatype in a.columns.items()}
-    kind = rng.random()
-    if kind < 0.12:
-        columns.update({f"b.{name}": datatype for name, datatype in b.columns.items()})
-        join = rng.choice(("JOIN", "LEFT JOIN", "FULL JOIN"))
-        fanout = rng.choice((1, 2, 40))
-        return f"{a.name} a {join} {b.name} b ON b.id = a.id / {fanout}", [a, b], columns
-    if kind < 0.17:
-        return f"(SELECT * FROM {a.name} OFFSET 0) a", [a], columns
-    if kind < 0.21:
-        union = f"SELECT * FROM {a.name} UNION ALL SELECT * FROM {a.name} WHERE id % 2 = 0"
-        return f"({union}) a", [a], columns
-    if kind < 0.24:
-        semijoin = f"SELECT * FROM {a.name} WHERE id IN (SELECT id / 3 FROM {b.name})"
-        return f"({semijoin}) a", [a, b], columns
-    return f"{a.name} a", [a], columns
+class _Builder:
+    def __init__(self, rng: Random, source: Source, surrounding: Surrounding) -> None:
+        self.rng = rng
+        self.expressions = Expressions(rng, source.columns)
+        self.expressions.parameter = surrounding.parameter
+        self.expressions.raises |= source.raises
+        self.query = Query(source, self.expressions.raises, joins=source.joins, where=source.where,
+                           shows_order=not surrounding.hides_columns and rng.random() < 0.5)
+
+    def term(self, sql: str, typename: str, kind: str = FIXED, is_shown: bool = True) -> Term:
+        return Term(len(self.query.keys + self.query.aggregates), sql, typename, kind, is_shown)
+
+    def random_key(self) -> Term:
+        """An expression over a column, since GROUP BY takes a bare constant for a position."""
+        rng = self.rng
+        while True:
+            depth = rng.choice((0, 0, 0, 1, 1, 2))
+            any_type = depth > 0 and rng.random() < 0.4
+            typename = rng.choice(list(TYPES)) if any_type else self.expressions.column_type()
+            key = self.expressions.make(typename, depth)
+            if _COLUMN.search(key) and "SELECT" not in key:
+                return self.term(key, typename, is_shown=rng.random() < 0.93)
+
+    def add_keys(self, wants_many_groups: bool) -> None:
+        rng, query = self.rng, self.query
+        kind = rng.random()
+        if kind < 0.15:
+            query.form = rng.choice(list(_GROUPINGS))
+        elif kind < 0.22:
+            query.form = rng.choice(("distinct", "distinct", "union"))
+        count = rng.choice((0, 1, 1, 1, 1, 2, 2, 3, 4) if query.form == "plain" else (1, 2, 3))
+        # Few columns have enough values to fill even the smallest budget, or come in order.
+        if count and wants_many_groups and rng.random() < 0.5:
+            key = rng.choice(("a.id", "a.id", "(a.id % 900)", "(a.id / 2)"))
+            query.keys.append(self.term(key, "int4"))
+            count -= rng.randrange(2)
+        for _ in range(count):
+            query.keys.append(self.random_key())
+
+    def add_aggregates(self) -> None:
+        rng, query = self.rng, self.query
+        distinct = rng.random() < 0.2
+        for _ in range(rng.choice((0, 1, 1, 2, 3, 6)) + (not query.keys)):
+            sql, typename, kind = random_aggregate(self.expressions, query.shows_order, distinct)
+            # An aggregate over nothing but the outer query's parameter would belong to that query.
+            if OUTER_PARAMETER not in sql or _COLUMN.search(sql):
+                query.aggregates.append(self.term(sql, typename, kind))
+        fixed = [term for term in query.aggregates if term.kind == FIXED]
+        if fixed and rng.random() < 0.2:
+            term = rng.choice(fixed)
+            test = self.expressions.expand(f" <=|!=|LT|LE|GT|GE> <={term.typename}>", 0)
+            query.having.append(term.sql + test)
+
+    def add_conditions(self) -> None:
+        rng, parameter = self.rng, self.expressions.parameter
+        for _ in range(rng.choice((0, 0, 0, 1) if self.query.joins else (0, 0, 0, 1, 1, 2))):
+            self.query.where.append(self.expressions.make("bool", rng.choice((1, 1, 2, 3))))
+        if rng.random() < (0.5 if parameter else 0.1):
+            self.query.where.append(f"a.id > {parameter or rng.randrange(100)}")
+
+    def add_failing_row(self) -> None:
+        """For a query that may be stopped before it gets there."""
+        rng, query = self.rng, self.query
+        failing = f"100 / (a.id - {rng.randint(1, max(query.source.size, 1))})"
+        query.raises |= DIVISION
+        if query.form in _GROUPINGS and rng.random() < 0.7:
+            query.aggregates.append(self.term(f"sum({failing})", "int8"))
+        else:
+            query.where.append(f"{failing} < 50")
+
+    def add_volatile_call(self) -> None:
+        """It changes what the surrounding's stable parameter returns."""
+        rng, query = self.rng, self.query
+        place = rng.choice(("where", "where", "having", "domain"))
+        if place == "where" or query.form not in _GROUPINGS:
+            query.where.append(f"set_config('{VARIABLE}', (a.id % 50)::text, true) IS NOT NULL")
+        elif place == "having":
+            query.having.append(f"set_config('{VARIABLE}', least(count(*), 0)::text, true) <> ''")
+        else:
+            query.aggregates.append(self.term("count(1::tallied)", "int8"))
+        if query.form in _GROUPINGS and rng.random() < 0.7:
+            query.aggregates.append(self.term(f"sum({self.expressions.parameter})", "int8"))
+
+    def add_ordering(self, by_keys: bool, may_limit: bool) -> None:
+        """ORDER BY and LIMIT clauses that leave no tie open."""
+        rng, query = self.rng, self.query
+        is_grouped = query.form in _GROUPINGS
+        direction = rng.choice(("", "", " DESC", " DESC NULLS LAST", " NULLS FIRST"))
+        aggregates = [term for term in query.aggregates
+                      if term.kind == FIXED and term.typename in ORDERED_TYPES]
+        leads = [rng.choice(aggregates)] if aggregates and not by_keys else query.keys
+        if not leads:
+            return
+        items = [(term.sql if is_grouped else f"k{term.number}") + direction for term in leads]
+        if leads[0].is_shown:
+            query.sorted_by = f"{FIXED}{leads[0].number}{direction}"
+        count = rng.choice((0, 1, 3, 10, 1000))
+        # Without keys, the server's own plan for min and max fails under WITH TIES.
+        if may_limit and query.keys and rng.random() < 0.3:
+            query.ordering = f" ORDER BY {items[0]} FETCH FIRST {count} ROWS WITH TIES"
+            return
+        is_told_apart = query.form == "plain" and all(key.is_shown for key in query.keys)
+        # Rows that sort alike must also print alike.
+        if query.shows_order and not is_told_apart:
+            return
+        # The keys alone leave no tie, and so allow a plan that streams.
+        rest = "" if leads is query.keys and query.form == "plain" else ", {columns}"
+        limit = rng.choice(("", f" LIMIT {count}", f" LIMIT {count} OFFSET 2")) if may_limit else ""
+        query.ordering = f" ORDER BY {', '.join(items)}{rest}{limit}"
+        query.is_ordered = True
 
 
-def _random_settings(rng: Random, order_free: bool, size: int) -> list[str]:
-    def sometimes(probability: float, name: str, *values: object) -> list[str]:
-        return [f"{name} = {rng.choice(values)}"] if rng.random() < probability else []
-
-    # Few hash bits make grouping quadratic.
-    bits = (0, 1, 4, 8) if size <= 500 else (6, 10)
-    settings = [
-        *sometimes(0.9, "groupvalues.debug_force", "on"),
-        *sometimes(0.4, "work_mem", "'64kB'", "'64kB'", "'200kB'"),
-        *sometimes(0.7, "hash_mem_multiplier", 1),
-        *sometimes(0.15, "groupvalues.debug_hash_bits", *bits),
-        *sometimes(0.6, "timezone", *(f"'{zone}'" for zone in ZONES)),
-        *sometimes(0.2, "enable_seqscan", "off"),
-        *sometimes(0.1, "enable_indexscan", "off"),
-        *sometimes(0.2, "enable_partitionwise_aggregate", "on"),
-        *sometimes(0.3 if order_free else 1, "enable_sort", "off"),
-    ]
-    if order_free:
-        settings += sometimes(0.08, "enable_hashagg", "off")
-        if rng.random() < 0.1:
-            settings += [f"max_parallel_workers_per_gather = {rng.choice((1, 2, 3))}",
-                         *sometimes(0.3, "parallel_leader_participation", "off"),
-                         *sometimes(0.2, "max_parallel_workers", 0, 1)]
-    return settings
-
-
-def _random_key(expressions: Expressions) -> tuple[str, str]:
-    """An expression over a column, since GROUP BY takes a bare constant for a position."""
-    rng = expressions.rng
-    while True:
-        depth = rng.choice((0, 0, 0, 1, 1, 2))
-        any_type = depth > 0 and rng.random() < 0.4
-        typename = rng.choice(list(TYPES)) if any_type else expressions.column_type()
-        key = expressions.make(typename, depth)
-        if ("a." in key or "b." in key) and "SELECT" not in key:
-            return key, typename
-
-
-def _random_ordering(rng: Random, query: Query, aggregates: list[tuple[str, str]]) -> str:
-    """ORDER BY and LIMIT clauses that leave no tie open."""
-    count = rng.choice((0, 1, 3, 10, 1000))
-    direction = rng.choice(("", " DESC", " DESC NULLS LAST", " NULLS FIRST"))
-    sortable = [sql for sql, typename in aggregates if typename in ORDERED_TYPES]
-    lead = rng.choice(sortable) + direction if sortable and rng.random() < 0.8 else "1" + direction
-    # Without keys, the server's own plan for min and max fails under WITH TIES.
-    if query.keys and rng.random() < 0.3:
-        return f" ORDER BY {lead} FETCH FIRST {count} ROWS WITH TIES"
-    # Rows that sort alike must also print alike.
-    if not query.order_free and (query.form != "plain" or not all(key.shown for key in query.keys)):
-        return ""
-    limit = rng.choice(("", f" LIMIT {count}", f" LIMIT {count} OFFSET 2"))
-    return f" ORDER BY {lead}, {{columns}}{limit}"
-
-
-def random_query(rng: Random, tables: list[Table]) -> Query:
-    source, used, columns = _random_source(rng, tables)
-    expressions = Expressions(rng, columns)
-    # A semijoin may be driven by an aggregation, whose order is open.
-    order_free = rng.random() < 0.55 or " IN " in source
-    query = Query(used, source, order_free, expressions.raises)
-    query.settings = _random_settings(rng, order_free, max(table.size for table in used))
-
-    def shown(typename: str) -> str:
-        return TYPES[typename].canonical if order_free else "{}"
-
-    placement = rng.random()
-    if placement < 0.08:
-        expressions.parameter = "p.n"
-        query.wrapper = ("SELECT * FROM (VALUES (3), (3), (0), (NULL), (70)) p (n), "
-                         "LATERAL ({} OFFSET 0) s")
-    elif placement < 0.12:
-        expressions.parameter, query.prepared = "$1", True
-    elif placement < 0.18 and order_free:
-        query.wrapper = "SELECT o0, count(*) FROM ({}) s GROUP BY o0"
-    elif placement < 0.21:
-        query.wrapper = "SELECT count(*) FROM ({}) s"
-
-    kind = rng.random()
-    if kind < 0.15:
-        query.form = rng.choice(list(_GROUPINGS))
-    elif kind < 0.22:
-        query.form = rng.choice(("distinct", "distinct", "union"))
-    grouped = query.form not in ("distinct", "union")
-    for _ in range(rng.choice((0, 1, 1, 1, 1, 2, 2, 3, 4) if query.form == "plain" else (1, 2, 3))):
-        key, typename = _random_key(expressions)
-        query.keys.append(Term(key, shown(typename) if rng.random() < 0.93 else ""))
-    # Few columns have enough values to fill even the smallest budget.
-    if query.keys and "work_mem = '64kB'" in query.settings and rng.random() < 0.5:
-        query.keys.append(Term(rng.choice(("a.id", "(a.id % 900)", "(a.id / 2)")), "{}"))
-    distinct = order_free and rng.random() < 0.3
-    aggregates = [random_aggregate(expressions, order_free, distinct)
-                  for _ in range(rng.choice((0, 1, 1, 2, 3, 6)) + (not query.keys)
-                                 if grouped else 0)]
-    # An aggregate over nothing but the outer query's parameter would belong to that query.
-    aggregates = [(sql, t) for sql, t in aggregates
-                  if "p.n" not in sql or "a." in sql or "b." in sql]
-    query.aggregates = [Term(sql, shown(typename)) for sql, typename in aggregates]
-
-    query.where = [expressions.make("bool", rng.choice((1, 1, 2, 3)))
-                   for _ in range(rng.choice((0, 0, 0, 1, 1, 2)))]
-    if rng.random() < (0.5 if expressions.parameter else 0.1):
-        query.where.append(f"a.id > {expressions.parameter or rng.randrange(100)}")
-    if aggregates and rng.random() < 0.2:
-        sql, typename = rng.choice(aggregates)
-        query.having = [sql + expressions.expand(f" <=|!=|LT|LE|GT|GE> <={typename}>", 0)]
-    if query.wrapper == "{}" and rng.random() < 0.25:
-        query.ordering = _random_ordering(rng, query, aggregates)
-    return query
+def random_query(rng: Random, source: Source, surrounding: Surrounding, is_tight: bool) -> Query:
+    """is_tight says that memory is short."""
+    builder = _Builder(rng, source, surrounding)
+    is_ordered = rng.random() < (0.7 if surrounding.takes_first_rows or "{lead}" in surrounding.run
+                                 else 0.25)
+    builder.add_keys(is_tight or is_ordered)
+    if builder.query.form in _GROUPINGS:
+        builder.add_aggregates()
+    builder.add_conditions()
+    if surrounding.name == "volatile" and source.has_order:
+        builder.add_volatile_call()
+    by_keys = rng.random() < (0.7 if surrounding.takes_first_rows else 0.3)
+    if (surrounding.takes_first_rows or is_ordered and by_keys) and rng.random() < 0.4:
+        builder.add_failing_row()
+    if is_ordered:
+        builder.add_ordering(by_keys, may_limit=surrounding.name == "nothing" or rng.random() < 0.3)
+    return builder.query
