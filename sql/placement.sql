@@ -71,7 +71,7 @@ FROM unnest(ARRAY[
 	'SELECT sum(id) + n FROM sample',
 	'SELECT few, sum(id + (SELECT n)) FROM sample GROUP BY few',
 	'SELECT few, count(*) FROM sample WHERE maybe = (SELECT n + 1) GROUP BY few',
-	'SELECT few, count(DISTINCT maybe > n) FROM sample GROUP BY few',
+	'SELECT few, count(DISTINCT maybe / n) FROM sample GROUP BY few ORDER BY 2',
 	'SELECT few, sum(id * n) FROM sample GROUP BY ROLLUP (few)',
 	'SELECT count(*) FROM (SELECT many FROM sample GROUP BY many LIMIT n) l',
 	'SELECT few, string_agg(word, n::text) FROM (SELECT * FROM sample LIMIT n) l GROUP BY few'
