@@ -1,4 +1,4 @@
-"""Other builds of the extension, to install in the place of this one. BUILD_DIR caches them."""
+"""Other builds of the extension, to install in the place of this one."""
 import os
 import shutil
 import subprocess
@@ -29,10 +29,10 @@ def removed() -> Iterator[None]:
 
 
 @contextmanager
-def _installed(tree: Path) -> Iterator[None]:
+def _installed(tree: Path, *options: str | Path) -> Iterator[None]:
     def make(target: str) -> None:
-        subprocess.check_call(["make", "-s", f"-j{os.cpu_count()}", "-C", tree, target,
-                               f"COPT={QUICKLY}", f"DESTDIR={os.environ['GV_TMP']}/install"])
+        subprocess.check_call(["make", "-s", f"-j{os.cpu_count()}", "-C", tree, *options, target,
+                               f"DESTDIR={os.environ['GV_TMP']}/install"])
 
     with removed():
         try:
@@ -44,7 +44,7 @@ def _installed(tree: Path) -> Iterator[None]:
 
 @contextmanager
 def released() -> Iterator[None]:
-    """Installs 1.0.0 for a while."""
+    """Installs 1.0.0 for a while. BUILD_DIR keeps its build."""
     tree = Path(os.environ["BUILD_DIR"]) / RELEASE
     if not tree.exists():
         if not (ROOT / ".git").exists():
@@ -54,29 +54,21 @@ def released() -> Iterator[None]:
             pytest.skip(f"release 1.0.0 is built from the history: {archive.stderr.decode()}")
         tree.mkdir()
         subprocess.run(["tar", "-x", "-C", tree], input=archive.stdout, check=True)
-    with _installed(tree):
+    with _installed(tree, f"COPT={QUICKLY}"):
         yield
 
 
 @contextmanager
 def rehashed() -> Iterator[None]:
-    """Installs this tree with one constant of its hash function changed, for a while."""
-    tree = Path(os.environ["BUILD_DIR"]) / "rehashed"
-    tree.mkdir(exist_ok=True)
-
-    # Objects stay, and copies keep their times, so that only what changed is built again.
-    for stale in [*tree.glob("src/**/*.[ch]"), *tree.glob("sql/*.sql")]:
-        stale.unlink()
-    for folder in "src", "sql", "scripts":
-        shutil.copytree(ROOT / folder, tree / folder, dirs_exist_ok=True,
-                        ignore=shutil.ignore_patterns("*.o", "*.d", "*.so"))
-    for file in "Makefile", "groupvalues.control":
-        shutil.copy2(ROOT / file, tree)
-
-    header = "src/base/hash.h"
-    before, constant, after = (ROOT / header).read_text().partition("0xBB67AE8584CAA73B")
-    assert constant, f"{header} has another seed now"
-    (tree / header).write_text(f"{before}0x3C6EF372FE94F82B{after}")
-    shutil.copystat(ROOT / header, tree / header)
-    with _installed(tree):
+    """Installs a build that differs from this one only in the seed of a hash, for a while."""
+    tree = Path(os.environ["GV_TMP"]) / "rehashed"
+    if not tree.exists():
+        # make prefers a source that lies among the objects, and has just that one to compile.
+        shutil.copytree(Path(os.environ["BUILD_DIR"]) / "src", tree / "src",
+                        ignore=shutil.ignore_patterns("hash.[od]"))
+        source = "src/base/hash.c"
+        before, call, after = (ROOT / source).read_text().partition("XXH3_64bits(data, length)")
+        assert call, f"{source} hashes in another way now"
+        (tree / source).write_text(f"{before}XXH3_64bits_withSeed(data, length, 1){after}")
+    with _installed(tree, "-f", ROOT / "Makefile"):
         yield
