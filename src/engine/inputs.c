@@ -44,13 +44,7 @@ gv_inputs_add(GvInputs *inputs, Expr *expr, int filter, bool decimal)
 int
 gv_inputs_add_filter(GvInputs *inputs, Expr *expr)
 {
-	if (expr == NULL)
-		return GV_UNFILTERED;
-
-	int number = gv_inputs_add(inputs, expr, GV_UNFILTERED, false);
-
-	gv_input(inputs, number)->is_filter = true;
-	return number;
+	return expr != NULL ? gv_inputs_add(inputs, expr, GV_UNFILTERED, false) : GV_UNFILTERED;
 }
 
 int
@@ -112,8 +106,6 @@ gv_inputs_prepare(GvInputs *inputs, const GvAggregation *aggregation, GvBudget *
 		GvInput *input = lfirst(cell);
 
 		gv_outputs_add(inputs->outputs, input->expr, input->type.decimal, input->filter);
-		if (input->is_filter)
-			gv_outputs_mark_filter(inputs->outputs, foreach_current_index(cell));
 	}
 	inputs->context =
 		(GvSourceContext){aggregation->rules, capacity, budget, aggregation->counters};
@@ -135,7 +127,6 @@ gv_inputs_next(GvInputs *inputs)
 {
 	GvOutputs *outputs = inputs->outputs;
 	int nrows;
-	ListCell *cell;
 
 	while ((nrows = gv_outputs_next(outputs)) == 0)
 	{
@@ -145,15 +136,8 @@ gv_inputs_next(GvInputs *inputs)
 		gv_outputs_start(outputs, inputs->source->columns, nrows, inputs->limit.bytes);
 	}
 
-	foreach(cell, inputs->inputs)
-	{
-		GvInput *input = lfirst(cell);
-		int number = foreach_current_index(cell);
-
-		inputs->columns[number] = gv_outputs_column(outputs, number);
-		if (input->is_filter)
-			input->passed = gv_outputs_passed(outputs, number);
-	}
+	for (int i = 0; i < list_length(inputs->inputs); i++)
+		inputs->columns[i] = gv_outputs_column(outputs, i);
 	adjust_limit(inputs, nrows);
 	return nrows;
 }

@@ -14,8 +14,6 @@ typedef struct GvInput
 	int filter; /* the input that must be true for this one to be evaluated */
 	GvColumnType type;
 	bool nulls_only; /* its values mean nothing */
-	bool is_filter;
-	GvRows passed; /* if it is a filter: the rows where it is true */
 } GvInput;
 
 typedef struct GvInputs

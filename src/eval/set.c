@@ -264,6 +264,25 @@ contains(GvSet *set, Datum value, int width)
 	return found;
 }
 
+/* The usual case of a long list, in a loop that keeps the table's fields in registers. */
+static pg_attribute_always_inline GvRows
+select_hashed_integers(GvSet set, const Datum *values, GvRows rows, bool members,
+					   uint16 *buffer, int16 width)
+{
+	int count = 0;
+
+	set.element_typlen = width;
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		GvMember wanted = make_member(GV_SAME_INTEGER, values[row], width);
+
+		buffer[count] = row;
+		count += (*find_slot(&set, GV_SAME_INTEGER, wanted) != 0) == members;
+	}
+	return (GvRows){buffer, count};
+}
+
 /* Selects the rows whose scalar is a member, or is neither a member nor NULL. */
 static GvRows
 select_rows(GvSet *set, const GvColumn *scalar, GvRows rows, bool members, uint16 *buffer)
@@ -274,6 +293,15 @@ select_rows(GvSet *set, const GvColumn *scalar, GvRows rows, bool members, uint1
 	rows = gv_rows_not_null(rows, scalar, buffer);
 	if (set->nmembers == 0)
 		return (GvRows){rows.index, members ? 0 : rows.count};
+	if (set->slots != NULL && set->kind == GV_SAME_INTEGER && set->element_typlen == width)
+	{
+		if (width == sizeof(int32))
+			return select_hashed_integers(*set, scalar->values, rows, members, buffer,
+										  sizeof(int32));
+		if (width == sizeof(int64))
+			return select_hashed_integers(*set, scalar->values, rows, members, buffer,
+										  sizeof(int64));
+	}
 
 	for (int i = 0; i < rows.count; i++)
 	{

@@ -40,9 +40,9 @@ typedef struct GvOutputColumn
 	GvExpr *expr;
 	int filter;
 	const GvColumn *column;
-	bool is_filter;
-	GvRows passed;
-	uint16 *buffer; /* for "passed" */
+	GvRows rows; /* that it was evaluated on, and once "narrowed" those where it is true */
+	bool narrowed;
+	uint16 *buffer; /* for "rows" */
 } GvOutputColumn;
 
 struct GvOutputs
@@ -87,17 +87,9 @@ gv_outputs_add(GvOutputs *outputs, Expr *expr, bool decimal, int filter)
 
 	output->expr = gv_expr_compile(program, expr, decimal);
 	output->filter = filter;
-	if (filter != GV_UNFILTERED)
-		gv_outputs_mark_filter(outputs, filter);
 	outputs->columns = lappend(outputs->columns, output);
 	MemoryContextSwitchTo(outer);
 	return list_length(outputs->columns) - 1;
-}
-
-void
-gv_outputs_mark_filter(GvOutputs *outputs, int number)
-{
-	output_column(outputs, number)->is_filter = true;
 }
 
 void
@@ -121,16 +113,10 @@ kept(const GvProgram *program, GvRows rows)
 static void
 evaluate(GvOutputs *outputs, GvOutputColumn *output)
 {
-	GvProgram *program = outputs->program;
-	GvRows rows = output->filter == GV_UNFILTERED ? gv_rows_first(program->nkept)
-												  : gv_outputs_passed(outputs, output->filter);
-
-	output->column = gv_expr_eval(output->expr, rows);
-	if (!output->is_filter)
-		return;
-	if (output->buffer == NULL)
-		gv_program_scratch(program, &output->buffer, program->capacity * sizeof(uint16));
-	output->passed = gv_rows_true(kept(program, rows), output->column, output->buffer);
+	output->rows = output->filter == GV_UNFILTERED ? gv_rows_first(outputs->program->nkept)
+												   : gv_outputs_passed(outputs, output->filter);
+	output->narrowed = false;
+	output->column = gv_expr_eval(output->expr, output->rows);
 }
 
 int
@@ -160,10 +146,20 @@ gv_outputs_column(const GvOutputs *outputs, int number)
 }
 
 GvRows
-gv_outputs_passed(const GvOutputs *outputs, int number)
+gv_outputs_passed(GvOutputs *outputs, int number)
 {
-	Assert(output_column(outputs, number)->is_filter);
-	return kept(outputs->program, output_column(outputs, number)->passed);
+	GvProgram *program = outputs->program;
+	GvOutputColumn *output = output_column(outputs, number);
+
+	output->rows = kept(program, output->rows);
+	if (!output->narrowed)
+	{
+		if (output->buffer == NULL)
+			gv_program_scratch(program, &output->buffer, program->capacity * sizeof(uint16));
+		output->rows = gv_rows_true(output->rows, output->column, output->buffer);
+		output->narrowed = true;
+	}
+	return output->rows;
 }
 
 Size

@@ -31,9 +31,6 @@ extern void gv_outputs_join_budget(GvOutputs *outputs, GvBudget *budget);
  */
 extern int gv_outputs_add(GvOutputs *outputs, Expr *expr, bool decimal, int filter);
 
-/* Lets gv_outputs_passed() be asked of a boolean output that filters no other. */
-extern void gv_outputs_mark_filter(GvOutputs *outputs, int number);
-
 /*
  * Takes a batch of rows 0 .. nrows - 1, whose columns must last until it is used
  * up.  A piece's results should take about "bytes".
@@ -47,9 +44,9 @@ extern void gv_outputs_start(GvOutputs *outputs, const GvColumn *const *inputs, 
  */
 extern int gv_outputs_next(GvOutputs *outputs);
 
-/* Of the current piece: a column, a filter's true rows, and the bytes of new values. */
+/* Of the current piece: a column, a boolean's true rows, and the bytes of new values. */
 extern const GvColumn *gv_outputs_column(const GvOutputs *outputs, int number);
-extern GvRows gv_outputs_passed(const GvOutputs *outputs, int number);
+extern GvRows gv_outputs_passed(GvOutputs *outputs, int number);
 extern Size gv_outputs_bytes(const GvOutputs *outputs);
 
 /* Drops the rest of the batch, and the values of Params and stable expressions. */
