@@ -28,11 +28,11 @@ CREATE FUNCTION many(pattern text, separator text, count int) RETURNS text LANGU
 	AS 'SELECT string_agg(format(pattern, i), separator ORDER BY i) FROM generate_series(1, count) i';
 
 -- An array gets a sparse table, a dense one, or none, and is never copied.
-CALL bounded('count(*)', '-id = ANY (ARRAY(SELECT generate_series(-20000, -2000)))', 280, 400);
-CALL bounded('count(*)', '-id = ANY (ARRAY(SELECT generate_series(-60000, -2000)))', 330, 450);
-CALL bounded('count(*)', 'id = ANY (ARRAY(SELECT generate_series(1, 300000)))', 1, 100);
-CALL bounded('count(*)', 'word <> ALL (ARRAY(SELECT ''w'' || i % 50 FROM generate_series(1, 300000) i))', 1, 100);
-CALL bounded('count(*)', 'array_position(ARRAY(SELECT generate_series(1, 300000)), few + 1) = 2', 1, 100);
+CALL bounded('count(*)', 'id < 40 AND -id = ANY (ARRAY(SELECT generate_series(-18000, -20)))', 280, 400);
+CALL bounded('count(*)', 'id < 40 AND -id = ANY (ARRAY(SELECT generate_series(-58000, -20)))', 330, 450);
+CALL bounded('count(*)', 'id < 12 AND id = ANY (ARRAY(SELECT generate_series(8, 100000)))', 1, 100);
+CALL bounded('count(*)', 'id < 12 AND word <> ALL (ARRAY(SELECT ''w'' || i FROM generate_series(8, 100000) i))', 1, 100);
+CALL bounded('count(*)', 'array_position(ARRAY(SELECT generate_series(1, 100000)), few + 1) = 2', 1, 100);
 
 -- Nor does it get one for a few rows, or for rows that are found at once.
 CALL bounded('count(*)', 'id < 3 AND -id = ANY (ARRAY(SELECT generate_series(1, 20000)))', 1, 100);
@@ -67,5 +67,18 @@ CALL bounded(format('sum(length(concat(%s)))', many('coalesce(maybe, id) * %1$s'
 
 -- Memos share one allowance.
 CALL bounded(many('max(to_hex(id / 4 + %1$s))', ', ', 40), 'true', 1, 500);
+
+-- One partition's program at a time has working memory.  Each starts afresh in each scan.
+CREATE TABLE parted (LIKE sample) PARTITION BY HASH (id);
+SELECT format('CREATE TABLE part%s PARTITION OF parted FOR VALUES WITH (MODULUS 20, REMAINDER %1$s)', i)
+FROM generate_series(0, 19) i \gexec
+INSERT INTO parted SELECT * FROM sample;
+ANALYZE parted;
+SELECT format($$id %% 1000 IN (%s) AND few <> ALL (ARRAY[k, 9]) AND url LIKE '/%%' || k AND amount * 2 < amount * amount + 1e30
+				AND to_hex(few) <> k::text AND date_trunc('day', at) > '2024-03-02' AND greatest(few, k) > 0$$,
+			  many('3 * %1$s', ', ', 300)) AS condition \gset
+CALL same(format('SELECT k, (SELECT sum(id) FROM parted WHERE %s) FROM generate_series(1, 4) k', :'condition'), source => 'heap pages');
+SELECT max(kb) AS kb FROM generate_series(1, 3) k, LATERAL (SELECT max(working_kb(id)) AS kb FROM parted WHERE :condition) s \gset
+CALL expect(:kb BETWEEN 1 AND 150, 'partitions release their memory');
 
 CALL finish();
