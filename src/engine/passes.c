@@ -367,7 +367,11 @@ begin_later_pass(GvEngine *engine, int t, int level, double expected_rows)
 	const GvTablesSpec *spec = &engine->workspace.spec;
 
 	if (t < spec->nsets)
+	{
+		if (spec->ntables > 1 || gv_states_unbounded(engine->workspace.states))
+			gv_workspace_expect_passes(&engine->workspace);
 		gv_drop_tables(engine, 0, spec->nsets, t);
+	}
 	gv_begin_pass(engine, t, level, expected_rows);
 	for (int f = 0; brings_filters(&engine->workspace, t) && f < spec->nfilters; f++)
 		gv_begin_pass(engine, gv_first_filter(spec, t) + f, level, expected_rows);

@@ -28,6 +28,9 @@
 /* A tape has a buffer of one block, and some bookkeeping. */
 #define TAPE_BYTES (BLCKSZ + 256)
 
+/* glibc learns nothing from blocks of 32 MB or more. */
+#define MAX_REMEMBERED_BLOCK ((Size) 31 * 1024 * 1024)
+
 static void
 divide_budget(GvWorkspace *workspace)
 {
@@ -88,4 +91,20 @@ gv_workspace_init(GvWorkspace *workspace, const GvAggregation *aggregation)
 	divide_budget(workspace);
 	gv_inputs_prepare(&workspace->inputs, aggregation, &workspace->budget, workspace->capacity,
 					  workspace->batch_bytes);
+}
+
+/*
+ * Passes that make their tables or states afresh free a budget's worth of small
+ * blocks each time, and take it again at once.  glibc would return it to the kernel
+ * in between, and the page faults can cost twice as much as the aggregation.  It
+ * keeps up to twice the largest block that it has seen freed, so show it one, as the
+ * array of any large sort does.  The block is never touched.
+ */
+void
+gv_workspace_expect_passes(GvWorkspace *workspace)
+{
+	if (workspace->expects_passes)
+		return;
+	workspace->expects_passes = true;
+	pfree(palloc(Min(workspace->budget.limit, MAX_REMEMBERED_BLOCK)));
 }

@@ -17,6 +17,7 @@ typedef struct GvWorkspace
 	bool exchanging; /* other processes take part in this run */
 
 	GvBudget budget;
+	bool expects_passes;
 	Size held_back;	  /* from the budget, for tapes and their reader */
 	int capacity;	  /* rows in a batch */
 	Size batch_bytes; /* by-reference bytes in a batch */
@@ -34,6 +35,9 @@ typedef struct GvWorkspace
 
 /* Plans the tables and their inputs, in the current memory context, which is the budget's. */
 extern void gv_workspace_init(GvWorkspace *workspace, const GvAggregation *aggregation);
+
+/* Call before a pass that cannot reuse the last one's memory as it is. */
+extern void gv_workspace_expect_passes(GvWorkspace *workspace);
 
 /* Fills "columns" with a feed's, from the current batch of inputs. */
 static inline const GvColumn *const *
