@@ -11,8 +11,13 @@
  * slices: a reading of the file picks out one range of hashes, narrow enough that
  * the partitions would fit in the disk that is left if every row spilled.  When a
  * slice turns out to fit in memory, the next is made as wide as will.
+ *
+ * In a parallel query the rows go to the exchange instead, undivided, and every process
+ * can read them all.  A slice is then a run of the exchange's partitions.
  */
 #include "postgres.h"
+
+#include <math.h>
 
 #include "port/pg_bitutils.h"
 #include "storage/buffile.h"
@@ -43,33 +48,46 @@ typedef enum Form
 
 #define NFORMS (STORED + 1)
 
+StaticAssertDecl(NFORMS == GV_BACKLOG_LANES, "each form has a lane");
+
+/* What has been written, as an array that the exchange can add up. */
+typedef enum Tally
+{
+	TALLY_ROWS,
+	TALLY_BYTES,
+	TALLY_STORED_BYTES,
+	TALLY_SERVER_BYTES,
+	TALLY_OTHERS, /* the rows of each table, then the bytes of each evaluated input */
+} Tally;
+
 typedef struct Part
 {
 	const GvFeed *feed;
 	GvLayout layout; /* the feed's columns, then the marks */
-	int64 end;		 /* in the file; zero if there are no such rows */
+	int64 end;		 /* in the file; zero if it has no such rows */
 	GvBlockReader *reader;
 } Part;
 
-/* What waits for one table. */
-typedef struct Waiting
+/* How far one table has got, in a serial query. */
+typedef struct Progress
 {
-	double nrows;
 	uint64 next_position; /* of the hashes that it has not had */
 	double fitting;		  /* the part of all hashes whose groups would fit in memory */
-} Waiting;
+} Progress;
 
 struct GvBacklog
 {
 	GvBlockStream stream;
 	GvWorkspace *workspace;
 	MemoryContext context;
-	BufFile *file;
+	BufFile *file; /* or else the exchange */
 	int64 size;
-	double nrows;
+	GvExchange *exchange;
+	int lane;
+	double *tallies;
 	GvForms forms;
 	Part parts[NFORMS];
-	Waiting *waiting; /* by table */
+	Progress *progress; /* by table */
 
 	/* A bit for each table, in columns of words. */
 	int nwords;
@@ -83,9 +101,39 @@ struct GvBacklog
 	uint64 first_position;
 	uint64 npositions;
 	Form form;
+	GvBlockStream *reading;
 	int64 offset;
 	uint16 *selection;
 };
+
+bool
+gv_backlog_needed(const GvTablesSpec *spec)
+{
+	int copies = 0;
+
+	/* A set without keys refuses nothing, and filters see only what their set took. */
+	for (int t = 0; t < spec->nsets && copies < 2; t++)
+		copies += Max(spec->tables[t].groups.nkeys > 0, spec->nfilters);
+	return copies > 1;
+}
+
+int
+gv_backlog_tallies(const GvTablesSpec *spec)
+{
+	return TALLY_OTHERS + spec->ntables + spec->evaluated.layout.ncolumns;
+}
+
+static inline double *
+table_rows(const GvBacklog *backlog, int t)
+{
+	return &backlog->tallies[TALLY_OTHERS + t];
+}
+
+static inline double *
+input_bytes(const GvBacklog *backlog, int input)
+{
+	return table_rows(backlog, backlog->workspace->spec.ntables) + input;
+}
 
 static bool
 read_part(GvBlockStream *stream, void *into, Size size)
@@ -112,7 +160,7 @@ make_part(const GvBacklog *backlog, const GvFeed *feed)
 }
 
 GvBacklog *
-gv_backlog_create(GvWorkspace *workspace)
+gv_backlog_create(GvWorkspace *workspace, GvExchange *exchange, int lane)
 {
 	const GvTablesSpec *spec = &workspace->spec;
 	MemoryContext context = AllocSetContextCreate(workspace->budget.context,
@@ -124,9 +172,12 @@ gv_backlog_create(GvWorkspace *workspace)
 	backlog->stream.read = read_part;
 	backlog->workspace = workspace;
 	backlog->context = context;
-	backlog->file = BufFileCreateTemp(false);
+	backlog->file = exchange == NULL ? BufFileCreateTemp(false) : NULL;
+	backlog->exchange = exchange;
+	backlog->lane = lane;
+	backlog->tallies = palloc0(gv_backlog_tallies(spec) * sizeof(double));
 	gv_forms_init(&backlog->forms, workspace, 1, context);
-	backlog->waiting = palloc0(spec->ntables * sizeof(Waiting));
+	backlog->progress = palloc0(spec->ntables * sizeof(Progress));
 	backlog->selection = palloc(workspace->capacity * sizeof(uint16));
 
 	backlog->nwords = (spec->ntables + MARKS_PER_WORD - 1) / MARKS_PER_WORD;
@@ -148,7 +199,8 @@ gv_backlog_create(GvWorkspace *workspace)
 void
 gv_backlog_destroy(GvBacklog *backlog)
 {
-	BufFileClose(backlog->file);
+	if (backlog->file != NULL)
+		BufFileClose(backlog->file);
 	MemoryContextDelete(backlog->context);
 }
 
@@ -165,7 +217,7 @@ gv_backlog_mark(GvBacklog *backlog, int t, GvRows rows)
 
 	for (int i = 0; i < rows.count; i++)
 		marks[rows.index[i]] |= mark_of(t);
-	backlog->waiting[t].nrows += rows.count;
+	*table_rows(backlog, t) += rows.count;
 	backlog->marked |= rows.count > 0;
 }
 
@@ -186,69 +238,169 @@ marked_rows(GvBacklog *backlog, int nrows)
 	return (GvRows){backlog->selection, count};
 }
 
+static void
+write_block(GvBacklog *backlog, Form form, GvRows rows)
+{
+	GvWorkspace *workspace = backlog->workspace;
+	GvBlockBuffer *block = &workspace->block;
+	Part *part = &backlog->parts[form];
+
+	gv_block_encode(block, part->layout, backlog->columns, rows);
+	gv_failure_point("a spill write");
+	if (backlog->exchange != NULL)
+	{
+		GvSink *sink = gv_exchange_sink(backlog->exchange, backlog->lane);
+
+		sink->write(sink, form, GV_KEYLESS_PARTITION, block);
+		gv_workspace_count(workspace, GV_ROWS_EXCHANGED, rows.count);
+		return;
+	}
+	BufFileWrite(backlog->file, block->data, block->size);
+	backlog->size += (int64) block->size;
+	part->end = backlog->size;
+	gv_workspace_count(workspace, GV_ROWS_SPILLED, rows.count);
+}
+
+static void
+tally_block(GvBacklog *backlog, Form form, GvRows rows)
+{
+	const GvLayout *layout = &backlog->parts[form].feed->layout;
+	double bytes = (double) backlog->workspace->block.size;
+
+	backlog->tallies[TALLY_ROWS] += rows.count;
+	backlog->tallies[TALLY_BYTES] += bytes;
+	backlog->tallies[TALLY_SERVER_BYTES] = backlog->forms.server_bytes;
+	if (form == STORED)
+		backlog->tallies[TALLY_STORED_BYTES] += bytes;
+	for (int c = 0; form == EVALUATED && c < layout->ncolumns; c++)
+		*input_bytes(backlog, c) += (double) gv_block_bytes((GvLayout){1, &layout->types[c]},
+															&backlog->columns[c], rows);
+}
+
 void
 gv_backlog_write(GvBacklog *backlog, int nrows)
 {
 	if (!backlog->marked)
 		return;
 
-	GvWorkspace *workspace = backlog->workspace;
 	GvRows rows = marked_rows(backlog, nrows);
 
 	backlog->forms.bytes += (double) rows.count * backlog->nwords * backlog->word_bytes;
 
 	const GvColumn *const *columns =
 		gv_forms_choose(&backlog->forms, backlog->parts[EVALUATED].feed, rows);
-	Part *part = &backlog->parts[backlog->forms.stored ? STORED : EVALUATED];
+	Form form = backlog->forms.stored ? STORED : EVALUATED;
+	const Part *part = &backlog->parts[form];
 	int nvalues = part->feed->layout.ncolumns;
 
 	for (int c = 0; c < part->layout.ncolumns; c++)
 		backlog->columns[c] = c < nvalues ? columns[c] : backlog->marks[c - nvalues];
-	gv_block_encode(&workspace->block, part->layout, backlog->columns, rows);
-	gv_failure_point("a spill write");
-	BufFileWrite(backlog->file, workspace->block.data, workspace->block.size);
-	backlog->size += (int64) workspace->block.size;
-	backlog->nrows += rows.count;
-	part->end = backlog->size;
-	gv_workspace_count(workspace, GV_ROWS_SPILLED, rows.count);
+	write_block(backlog, form, rows);
+	tally_block(backlog, form, rows);
 
 	for (int word = 0; word < backlog->nwords; word++)
 		memset(backlog->marks[word]->values, 0, nrows * sizeof(Datum));
 	backlog->marked = false;
 }
 
+void
+gv_backlog_publish(GvBacklog *backlog)
+{
+	gv_exchange_set_tallies(backlog->exchange, backlog->tallies);
+}
+
+void
+gv_backlog_collect(GvBacklog *backlog)
+{
+	gv_exchange_sum_tallies(backlog->exchange, backlog->tallies);
+}
+
 /* The part of all hashes whose rows could spill, and still fit in the disk that is left. */
 static double
-affordable_part(const GvBacklog *backlog, const Waiting *waiting)
+affordable_part(const GvBacklog *backlog, int t)
 {
-	double size = (double) backlog->size;
-	double spare = Max(backlog->forms.server_bytes * DISK_ALLOWANCE - size, size * MIN_SLICE);
+	const GvFeed *input = &backlog->workspace->spec.tables[t].feeds[GV_FEED_INPUT];
+	const double *tallies = backlog->tallies;
+	double size = tallies[TALLY_BYTES];
+	double spare = Max(tallies[TALLY_SERVER_BYTES] * DISK_ALLOWANCE - size, size * MIN_SLICE);
+	double bytes = tallies[TALLY_STORED_BYTES] + 1;
 
-	return spare / (size * waiting->nrows / backlog->nrows);
+	for (int c = 0; c < input->layout.ncolumns; c++)
+		bytes += *input_bytes(backlog, input->inputs[c]);
+	return spare / (bytes * *table_rows(backlog, t) / tallies[TALLY_ROWS]);
+}
+
+static void
+begin_form(GvBacklog *backlog, Form form)
+{
+	backlog->form = form;
+	backlog->reading = backlog->exchange == NULL
+						   ? &backlog->stream
+						   : gv_exchange_stream(backlog->exchange, backlog->lane + (int) form,
+												GV_KEYLESS_PARTITION);
+}
+
+/* Returns the rows to expect. */
+static double
+begin_range(GvBacklog *backlog, int t, uint64 first, uint64 last)
+{
+	backlog->table = t;
+	backlog->first_position = first;
+	backlog->npositions = last - first;
+	begin_form(backlog, EVALUATED);
+	return *table_rows(backlog, t) * (double) backlog->npositions / ALL_POSITIONS;
 }
 
 bool
 gv_backlog_begin_slice(GvBacklog *backlog, int t, double *expected_rows)
 {
-	Waiting *waiting = &backlog->waiting[t];
-	uint64 left = ALL_POSITIONS - waiting->next_position;
+	Progress *progress = &backlog->progress[t];
+	uint64 first = progress->next_position;
 
-	if (waiting->nrows == 0 || left == 0)
+	Assert(backlog->exchange == NULL);
+	if (*table_rows(backlog, t) == 0 || first == ALL_POSITIONS)
 		return false;
 
-	double part = Min(Max(affordable_part(backlog, waiting), waiting->fitting), 1);
+	double part = Min(Max(affordable_part(backlog, t), progress->fitting), 1);
 
-	backlog->table = t;
-	backlog->first_position = waiting->next_position;
-	backlog->npositions = Min((uint64) (part * ALL_POSITIONS), left);
-	waiting->next_position += backlog->npositions;
-	*expected_rows = waiting->nrows * (double) backlog->npositions / ALL_POSITIONS;
+	progress->next_position = Min(first + (uint64) ceil(part * ALL_POSITIONS), ALL_POSITIONS);
+	*expected_rows = begin_range(backlog, t, first, progress->next_position);
 
-	backlog->form = EVALUATED;
 	backlog->offset = 0;
 	if (BufFileSeek(backlog->file, 0, 0, SEEK_SET) != 0)
 		ereport(ERROR, (errcode_for_file_access(), errmsg("could not rewind temporary file")));
 	return true;
+}
+
+int
+gv_backlog_slices(const GvBacklog *backlog, int t)
+{
+	if (*table_rows(backlog, t) == 0)
+		return 0;
+
+	/*
+	 * Several processes may spill a slice each, and together pass the allowance.  But
+	 * temp_file_limit is for each alone, and each holds only its share of the rows.
+	 */
+	double slices = ceil(1 / affordable_part(backlog, t));
+
+	return (int) Min(slices, gv_exchange_partitions(backlog->exchange));
+}
+
+/* The inverse of gv_hash_reduce(). */
+static uint64
+first_position_of(const GvBacklog *backlog, int partition)
+{
+	int npartitions = gv_exchange_partitions(backlog->exchange);
+
+	return (partition * ALL_POSITIONS + npartitions - 1) / npartitions;
+}
+
+double
+gv_backlog_begin_partitions(GvBacklog *backlog, int t, int first, int last)
+{
+	return begin_range(backlog, t, first_position_of(backlog, first),
+					   first_position_of(backlog, last));
 }
 
 void
@@ -256,7 +408,7 @@ gv_backlog_end_slice(GvBacklog *backlog, double load)
 {
 	double part = (double) backlog->npositions / ALL_POSITIONS;
 
-	backlog->waiting[backlog->table].fitting = load > 0 ? part * TARGET_LOAD / load : 1;
+	backlog->progress[backlog->table].fitting = load > 0 ? part * TARGET_LOAD / load : 1;
 }
 
 static int
@@ -264,8 +416,6 @@ read_batch(GvBacklog *backlog, const GvColumn *const **columns)
 {
 	Part *part = &backlog->parts[backlog->form];
 
-	if (part->end == 0)
-		return 0;
 	if (part->reader == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(backlog->context);
@@ -274,7 +424,7 @@ read_batch(GvBacklog *backlog, const GvColumn *const **columns)
 											  backlog->workspace->batch_bytes);
 		MemoryContextSwitchTo(caller);
 	}
-	return gv_block_reader_next(part->reader, &backlog->stream, columns);
+	return gv_block_reader_next(part->reader, backlog->reading, columns);
 }
 
 bool
@@ -286,7 +436,7 @@ gv_backlog_next(GvBacklog *backlog, GvBacklogBatch *batch)
 	{
 		if (backlog->form == STORED)
 			return false;
-		backlog->form = STORED;
+		begin_form(backlog, STORED);
 	}
 	batch->form = backlog->parts[backlog->form].feed;
 

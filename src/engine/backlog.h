@@ -16,9 +16,13 @@
 #define GV_BACKLOG_H
 
 #include "engine/workspace.h"
+#include "exchange/exchange.h"
 
-/* Slices divide the keys as the partitions of this level would. */
-#define GV_BACKLOG_LEVEL 0
+/* In an exchange it takes so many lanes. */
+#define GV_BACKLOG_LANES 2
+
+/* Slices divide the keys as the exchange does, and a pass over one is at that level. */
+#define GV_BACKLOG_LEVEL GV_EXCHANGE_LEVEL
 
 typedef struct GvBacklog GvBacklog;
 
@@ -30,8 +34,11 @@ typedef struct GvBacklogBatch
 	GvRows rows;
 } GvBacklogBatch;
 
-/* It has a memory context and a temporary file of its own. */
-extern GvBacklog *gv_backlog_create(GvWorkspace *workspace);
+/* Could several tables refuse the same row of the child? */
+extern bool gv_backlog_needed(const GvTablesSpec *spec);
+
+/* Its rows go to the exchange, from "lane" on, or without one to a temporary file. */
+extern GvBacklog *gv_backlog_create(GvWorkspace *workspace, GvExchange *exchange, int lane);
 extern void gv_backlog_destroy(GvBacklog *backlog);
 
 /* These two take the current batch of inputs, which must be fresh from the child. */
@@ -46,6 +53,18 @@ extern GvRows gv_backlog_in_slice(const GvBacklog *backlog, const GvColumn *cons
 
 /* "load" is the part of memory that the slice's groups took. */
 extern void gv_backlog_end_slice(GvBacklog *backlog, double load);
+
+/* With an exchange: before the first step ends, and then before any slice. */
+extern int gv_backlog_tallies(const GvTablesSpec *spec);
+extern void gv_backlog_publish(GvBacklog *backlog);
+extern void gv_backlog_collect(GvBacklog *backlog);
+
+/* How many slices table t needs, which every process agrees on; none if no rows wait. */
+extern int gv_backlog_slices(const GvBacklog *backlog, int t);
+
+/* Begins a slice of the exchange's partitions first .. last - 1.  Returns the rows to expect.
+ */
+extern double gv_backlog_begin_partitions(GvBacklog *backlog, int t, int first, int last);
 
 extern int64 gv_backlog_disk_bytes(const GvBacklog *backlog);
 

@@ -131,8 +131,8 @@ static GvTable *
 next_streamed(GvEngine *engine)
 {
 	GvWorkspace *workspace = &engine->workspace;
-	GvTable *table =
-		gv_begin_pass(engine, 0, 0, workspace->aggregation->child->plan->plan_rows);
+	GvTable *table = gv_begin_pass(engine, 0, GV_CHILD_LEVEL,
+								   workspace->aggregation->child->plan->plan_rows);
 	bool clustered = table->spec->groups.clustered;
 
 	while (engine->rest.count > 0 || read_batch(engine, table))
@@ -248,7 +248,7 @@ gv_engine_budget(GvEngine *engine)
 Size
 gv_engine_output_bytes(const GvEngine *engine)
 {
-	return engine->workspace.held_back;
+	return engine->workspace.tape_bytes;
 }
 
 GvSource *

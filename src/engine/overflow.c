@@ -17,7 +17,9 @@
 
 /* The first pass knows only the planner's estimate of what is to come. */
 #define MIN_FIRST_PARTITIONS 32
-#define MIN_PARTITIONS 4
+
+/* A partition's last block is half empty, which must stay a small part of it. */
+#define MIN_PARTITION_BYTES (4 * BLCKSZ)
 
 /* With the blocks' own overhead, this stays within 1.2 times the server's disk. */
 #define ALLOWANCE 1.1
@@ -86,19 +88,22 @@ gv_overflow_reader(GvOverflow *overflow, int feed)
 
 /* The rows seen so far filled the table once; plan for as many times again as remain. */
 static int
-choose_partitions(const GvOverflow *overflow)
+choose_partitions(const GvOverflow *overflow, double row_bytes)
 {
 	const GvWorkspace *workspace = overflow->workspace;
-	double tablefuls =
-		(overflow->expected_rows - overflow->rows_seen) / Max(overflow->rows_seen, 1);
-	double wanted = Max(ceil(tablefuls * PARTITION_MARGIN),
-						overflow->level == 0 ? MIN_FIRST_PARTITIONS : MIN_PARTITIONS);
+	double rows_left = overflow->expected_rows - overflow->rows_seen;
+	double wanted = ceil(rows_left / Max(overflow->rows_seen, 1) * PARTITION_MARGIN);
+
+	if (overflow->level == GV_CHILD_LEVEL)
+		wanted = Max(wanted, MIN_FIRST_PARTITIONS);
+	else
+		wanted = Min(wanted, rows_left * row_bytes / MIN_PARTITION_BYTES);
 
 	/* Only what came through the exchange has more feeds than the input, in either form. */
 	int feeds = workspace->exchanging ? overflow->spec->nfeeds - 1 : 1;
 	int most = Min(workspace->max_tapes / feeds, GV_MAX_PARTITIONS);
 
-	return Max((int) Min(wanted, most), MIN_PARTITIONS);
+	return Max((int) Min(wanted, most), GV_MIN_PARTITIONS);
 }
 
 static void
@@ -107,12 +112,16 @@ write_rows(GvOverflow *overflow, int feed, const GvColumn *const *keys,
 {
 	const GvGroupsSpec *groups = &overflow->spec->groups;
 	GvWorkspace *workspace = overflow->workspace;
+	GvLayout layout = gv_overflow_feed(overflow, feed)->layout;
 	uint64 hashes[GV_MAX_BATCH_ROWS];
 
 	if (overflow->exchange == NULL && overflow->spill == NULL)
 	{
-		overflow->spill = gv_spill_begin(&workspace->spill_file, overflow->spec->nfeeds,
-										 choose_partitions(overflow), overflow->level + 1);
+		double row_bytes = (double) gv_block_bytes(layout, columns, rows) / rows.count;
+
+		overflow->spill =
+			gv_spill_begin(&workspace->spill_file, overflow->spec->nfeeds,
+						   choose_partitions(overflow, row_bytes), overflow->level + 1);
 		if (gv_groups_hash_is_weak(overflow->groups))
 			overflow->ranges = gv_key_ranges_create(overflow->groups);
 	}
@@ -120,8 +129,8 @@ write_rows(GvOverflow *overflow, int feed, const GvColumn *const *keys,
 	if (overflow->ranges != NULL)
 		gv_key_ranges_hash(overflow->ranges, keys, rows, hashes);
 	gv_partition_rows(overflow->exchange != NULL ? overflow->exchange : overflow->spill, feed,
-					  gv_overflow_feed(overflow, feed)->layout, columns, rows,
-					  groups->nkeys > 0 ? hashes : NULL, &workspace->block);
+					  layout, columns, rows, groups->nkeys > 0 ? hashes : NULL,
+					  &workspace->block);
 	gv_workspace_count(workspace,
 					   overflow->exchange != NULL ? GV_ROWS_EXCHANGED : GV_ROWS_SPILLED,
 					   rows.count);

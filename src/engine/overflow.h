@@ -8,6 +8,9 @@
 #include "engine/forms.h"
 #include "keys/ranges.h"
 
+/* The level of a pass over the child's rows. */
+#define GV_CHILD_LEVEL 0
+
 typedef struct GvOverflow
 {
 	const GvTableSpec *spec;

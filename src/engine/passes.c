@@ -19,7 +19,7 @@
  * slice's partitions are finished before the next slice begins.
  *
  * EXCHANGED.  In a parallel query's first pass, the partitions are the exchange's, and
- * any process may take them (parallel.c).
+ * so is the backlog.  Any process may take them (parallel.c).
  *
  * In any of these, a row is either evaluated or stored (forms.c).
  *
@@ -143,31 +143,19 @@ gv_input_columns(GvEngine *engine, int t)
 						   engine->feed_columns);
 }
 
-/* Could several tables refuse the same row of the child?  A set without keys refuses none. */
-static bool
-needs_backlog(const GvWorkspace *workspace)
-{
-	const GvTablesSpec *spec = &workspace->spec;
-	int copies = 0;
-
-	for (int t = 0; t < spec->nsets && copies < 2; t++)
-		copies += Max(spec->tables[t].groups.nkeys > 0, spec->nfilters);
-	return copies > 1 && !workspace->exchanging;
-}
-
 static void
 put_aside(GvEngine *engine, int t, GvRows refused, Origin origin)
 {
 	if (refused.count == 0)
 		return;
 
-	if (origin != FROM_CHILD || !needs_backlog(&engine->workspace))
+	if (origin != FROM_CHILD || !gv_backlog_needed(&engine->workspace.spec))
 	{
 		gv_overflow_input(&engine->tables[t]->overflow, refused, origin != FROM_EVALUATED);
 		return;
 	}
 	if (engine->backlog == NULL)
-		engine->backlog = gv_backlog_create(&engine->workspace);
+		engine->backlog = gv_backlog_create(&engine->workspace, NULL, 0);
 	engine->spilled = true;
 	gv_backlog_mark(engine->backlog, t, refused);
 }
@@ -233,6 +221,10 @@ gv_consume_input(GvEngine *engine)
 	GvWorkspace *workspace = &engine->workspace;
 	int nrows;
 
+	/* With a backlog, each table will have passes of its own to make progress in. */
+	for (int t = 0; t < workspace->spec.ntables && gv_backlog_needed(&workspace->spec); t++)
+		engine->tables[t]->must_admit = workspace->spec.tables[t].groups.nkeys == 0;
+
 	while ((nrows = gv_inputs_next(&workspace->inputs)) > 0)
 	{
 		for (int t = 0; t < workspace->spec.nsets; t++)
@@ -266,16 +258,10 @@ gv_pass_over_input(GvEngine *engine)
 {
 	GvWorkspace *workspace = &engine->workspace;
 	const GvTablesSpec *spec = &workspace->spec;
-	bool has_backlog = needs_backlog(workspace);
 
 	for (int t = 0; t < spec->ntables; t++)
-	{
-		GvTable *table =
-			gv_begin_pass(engine, t, 0, workspace->aggregation->child->plan->plan_rows);
-
-		/* With a backlog, each table will have passes of its own to make progress in. */
-		table->must_admit = !has_backlog || table->spec->groups.nkeys == 0;
-	}
+		gv_begin_pass(engine, t, GV_CHILD_LEVEL,
+					  workspace->aggregation->child->plan->plan_rows);
 	gv_consume_input(engine);
 
 	finish_filters(engine, spec->nsets, spec->ntables);
@@ -360,13 +346,23 @@ consume_backlogged(GvEngine *engine, int t, GvBacklogBatch batch)
 	}
 }
 
-/* The other sets' tables have been handed out, or the other filters have ended their passes. */
-static void
-begin_later_pass(GvEngine *engine, int t, int level, double expected_rows)
+void
+gv_consume_slice(GvEngine *engine, int t)
+{
+	GvBacklogBatch batch;
+
+	while (gv_backlog_next(engine->backlog, &batch))
+		consume_backlogged(engine, t, batch);
+}
+
+void
+gv_begin_later_pass(GvEngine *engine, int t, int level, double expected_rows)
 {
 	const GvTablesSpec *spec = &engine->workspace.spec;
 
-	if (t < spec->nsets)
+	if (t >= spec->nsets)
+		gv_drop_tables(engine, spec->nsets, spec->ntables, t);
+	else
 	{
 		if (spec->ntables > 1 || gv_states_unbounded(engine->workspace.states))
 			gv_workspace_expect_passes(&engine->workspace);
@@ -393,7 +389,7 @@ pass_over_partition(GvEngine *engine, int t)
 	GvPartition *partition = llast(engine->pending[t]);
 
 	engine->pending[t] = list_delete_last(engine->pending[t]);
-	begin_later_pass(engine, t, partition->level, partition->nrows);
+	gv_begin_later_pass(engine, t, partition->level, partition->nrows);
 	for (int number = 0; number < engine->tables[t]->spec->nfeeds; number++)
 	{
 		if (partition->feeds[number].tape != NULL)
@@ -407,17 +403,16 @@ static bool
 pass_over_slice(GvEngine *engine, int t)
 {
 	GvBacklog *backlog = engine->backlog;
-	GvBacklogBatch batch;
 	double expected_rows;
 
-	if (backlog == NULL || !gv_backlog_begin_slice(backlog, t, &expected_rows))
+	if (backlog == NULL || engine->workspace.exchanging ||
+		!gv_backlog_begin_slice(backlog, t, &expected_rows))
 		return false;
 
 	engine->stats.batches++;
 	engine->load = 0;
-	begin_later_pass(engine, t, GV_BACKLOG_LEVEL, expected_rows);
-	while (gv_backlog_next(backlog, &batch))
-		consume_backlogged(engine, t, batch);
+	gv_begin_later_pass(engine, t, GV_BACKLOG_LEVEL, expected_rows);
+	gv_consume_slice(engine, t);
 	end_later_pass(engine, t);
 	gv_backlog_end_slice(backlog, engine->load);
 	return true;
@@ -435,9 +430,6 @@ gv_pass_over_leftovers(GvEngine *engine, int t)
 void
 gv_drain_filter(GvEngine *engine, int t)
 {
-	const GvTablesSpec *spec = &engine->workspace.spec;
-
-	gv_drop_tables(engine, spec->nsets, spec->ntables, t);
 	while (gv_pass_over_leftovers(engine, t))
 		;
 }

@@ -48,6 +48,9 @@ struct GvEngine
 /* Makes table t exist, empty and ready for a pass. */
 extern GvTable *gv_begin_pass(GvEngine *engine, int t, int level, double expected_rows);
 
+/* The same after the first pass.  The other tables of its role must be done with, and go. */
+extern void gv_begin_later_pass(GvEngine *engine, int t, int level, double expected_rows);
+
 /* Queues whatever table t has spilled. */
 extern void gv_end_pass(GvEngine *engine, int t);
 
@@ -67,10 +70,13 @@ extern void gv_pass_over_input(GvEngine *engine);
 /* Feeds table t with one feed of a partition. */
 extern void gv_consume_stream(GvEngine *engine, int t, int feed, GvBlockStream *stream);
 
+/* Feeds table t with the slice of the backlog that has been begun. */
+extern void gv_consume_slice(GvEngine *engine, int t);
+
 /* Runs a pass over some of the rows that table t has refused.  Returns false if none wait. */
 extern bool gv_pass_over_leftovers(GvEngine *engine, int t);
 
-/* Runs all of a filter's leftovers, freeing the other filters. */
+/* Runs passes over all of a filter's leftovers. */
 extern void gv_drain_filter(GvEngine *engine, int t);
 
 /* The most that has waited at a time, the exchange aside. */

@@ -17,6 +17,7 @@
 #define SCRATCH_DIVISOR 8
 #define BATCH_BYTES_DIVISOR 32
 #define TAPES_DIVISOR 8
+#define MAX_TAPES_DIVISOR 4
 
 /* What a row costs in scratch space, roughly: a column is held at two or three stages. */
 #define SCRATCH_PER_INPUT 32
@@ -27,6 +28,9 @@
 
 /* A tape has a buffer of one block, and some bookkeeping. */
 #define TAPE_BYTES (BLCKSZ + 256)
+
+/* The file has one too, and so has the tape that is being read. */
+#define OTHER_BUFFERS 2
 
 /* glibc learns nothing from blocks of 32 MB or more. */
 #define MAX_REMEMBERED_BLOCK ((Size) 31 * 1024 * 1024)
@@ -51,9 +55,10 @@ divide_budget(GvWorkspace *workspace)
 	workspace->max_tapes = (int) (tapes / nspilling);
 
 	/* Held back, since tapes and their reader come just when memory has run out. */
-	workspace->held_back = tapes * TAPE_BYTES + 2 * workspace->batch_bytes;
+	workspace->tape_bytes = Min((Max(tapes, GV_MIN_PARTITIONS) + OTHER_BUFFERS) * TAPE_BYTES,
+								limit / MAX_TAPES_DIVISOR);
 	gv_budget_init(&workspace->budget, NULL, CurrentMemoryContext,
-				   limit - workspace->held_back);
+				   limit - workspace->tape_bytes - 2 * workspace->batch_bytes);
 }
 
 /* The most groups that the server's hash aggregate would admit, however small they were. */

@@ -18,7 +18,7 @@ typedef struct GvWorkspace
 
 	GvBudget budget;
 	bool expects_passes;
-	Size held_back;	  /* from the budget, for tapes and their reader */
+	Size tape_bytes;  /* held back from the budget */
 	int capacity;	  /* rows in a batch */
 	Size batch_bytes; /* by-reference bytes in a batch */
 	Size table_floor; /* what a table may take whatever the others do */

@@ -2,10 +2,23 @@
  * exchange.c
  *		Repartitions blocks of rows among the processes of a parallel query.
  *
- * A writer gathers each partition's blocks into chunks, and links each chunk to
- * the one before.  Chunks go to dynamic shared memory up to a limit, and then to
- * the writer's own temporary file.  Only the writer touches its lists until the
- * step ends, so nothing is locked.
+ * A process is in one of these states, each of which but the first is a phase of the
+ * shared barrier.  What it sends in each is told in engine/parallel.c.
+ *
+ * OPEN.  It has its end of the exchange, and nobody waits for it.  gv_exchange_join()
+ * attaches it to the barrier, at whatever step the others have reached.
+ *
+ * INPUT.  It writes.  Each lane and partition has a buffer, which gathers blocks into
+ * a chunk, and each chunk is linked to the one before.  Chunks go to dynamic shared
+ * memory up to a limit, and then to the writer's own file for this step.  Only the
+ * writer touches its lists, so nothing is locked.  gv_exchange_end_step() writes out
+ * the buffers, closes the file, and waits at the barrier.
+ *
+ * GROUPS.  It claims partitions of some lanes and reads them, following every writer's
+ * list in turn, while it writes to other lanes as before.  This step ends the same way.
+ *
+ * FINISH.  It has left the barrier.  It claims and reads, and writes nothing.  The
+ * chunks and files last until the leader resets the exchange or the segment goes.
  *
  * It cannot deadlock.  The barrier counts only the processes that have joined,
  * so it never waits for a worker that did not start, or a leader that does not
@@ -65,6 +78,7 @@ struct GvExchangeShared
 	pg_atomic_uint32 nslabs; /* asked for; those past MAX_SLABS were refused */
 	dsa_pointer slabs[MAX_SLABS];
 	ChunkList lists[FLEXIBLE_ARRAY_MEMBER]; /* by participant, lane and partition */
+											/* each participant's tallies follow */
 };
 
 typedef struct OpenChunk
@@ -127,11 +141,20 @@ chunk_list(GvExchangeShared *shared, int writer, int list)
 	return &shared->lists[(Size) writer * lists_per_writer(shared->shape) + list];
 }
 
+static double *
+tallies_of(GvExchangeShared *shared, int writer)
+{
+	double *first = (double *) chunk_list(shared, shared->shape.nparticipants, 0);
+
+	return first + (Size) writer * shared->shape.ntallies;
+}
+
 Size
 gv_exchange_shared_size(GvExchangeShape shape)
 {
 	return offsetof(GvExchangeShared, lists) +
-		   sizeof(ChunkList) * shape.nparticipants * lists_per_writer(shape);
+		   shape.nparticipants *
+			   (lists_per_writer(shape) * sizeof(ChunkList) + shape.ntallies * sizeof(double));
 }
 
 static void
@@ -386,6 +409,25 @@ gv_exchange_rows(const GvExchange *exchange, int lane, int partition)
 	for (int writer = 0; writer < exchange->shape.nparticipants; writer++)
 		nrows += chunk_list(exchange->shared, writer, list)->nrows;
 	return (double) nrows;
+}
+
+void
+gv_exchange_set_tallies(GvExchange *exchange, const double *tallies)
+{
+	Assert(exchange->step == GV_EXCHANGE_INPUT);
+	memcpy(tallies_of(exchange->shared, exchange->participant), tallies,
+		   exchange->shape.ntallies * sizeof(double));
+}
+
+void
+gv_exchange_sum_tallies(const GvExchange *exchange, double *sums)
+{
+	memset(sums, 0, exchange->shape.ntallies * sizeof(double));
+	for (int writer = 0; writer < exchange->shape.nparticipants; writer++)
+	{
+		for (int i = 0; i < exchange->shape.ntallies; i++)
+			sums[i] += tallies_of(exchange->shared, writer)[i];
+	}
 }
 
 int

@@ -28,6 +28,7 @@ typedef struct GvExchangeShape
 	int nparticipants;
 	int nlanes;
 	int npartitions;
+	int ntallies;
 } GvExchangeShape;
 
 typedef struct GvExchangeShared GvExchangeShared;
@@ -65,8 +66,12 @@ extern int gv_exchange_claim(GvExchange *exchange);
 extern int gv_exchange_partitions(const GvExchange *exchange);
 extern double gv_exchange_rows(const GvExchange *exchange, int lane, int partition);
 
-/* Can be read once, and only one at a time. */
+/* Reads from the start, as often as anyone likes.  A process has one stream at a time. */
 extern GvBlockStream *gv_exchange_stream(GvExchange *exchange, int lane, int partition);
+
+/* Each process may set the shape's tallies in the first step.  Later, all get the same sums. */
+extern void gv_exchange_set_tallies(GvExchange *exchange, const double *tallies);
+extern void gv_exchange_sum_tallies(const GvExchange *exchange, double *sums);
 
 extern int64 gv_exchange_disk_bytes(const GvExchange *exchange);
 

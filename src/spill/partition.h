@@ -12,6 +12,7 @@
 #include "base/hash.h"
 #include "spill/block.h"
 
+#define GV_MIN_PARTITIONS 4
 #define GV_MAX_PARTITIONS 256
 
 typedef struct GvSink

@@ -33,6 +33,7 @@ _FIXED = [
     (f"round((<covar_pop|regr_sxy>({_SMALL}, {_SMALL}) * pi())::numeric, 1)", "numeric"),
     ("cardinality(array_agg(<int4|text>))", "int4"),
     ("length(string_agg(<text>, ','))", "int4"),
+    *[("length(<min|max>(repeat(md5(<text>), <9|200>) || <int4>))", "int4")] * 2,
 ]
 _ROUNDED = [
     ("sum(<float4>)", "float4"),
