@@ -166,6 +166,20 @@ gv_explain_qualifies_names(const ExplainState *es)
 #define GV_EXECUTOR_RUN_ARGUMENTS query, direction, count, once
 #endif
 
+/* Does an Append or a MergeAppend prune its children at run time? */
+#if PG_VERSION_NUM >= 180000
+#define gv_prunes_partitions(append) ((append)->part_prune_index >= 0)
+#else
+#define gv_prunes_partitions(append) ((append)->part_prune_info != NULL)
+#endif
+
+/* Does a DISTINCT or ordered aggregate rely on the order of the Agg's input? */
+#if PG_VERSION_NUM >= 160000
+#define gv_aggref_is_presorted(aggref) ((aggref)->aggpresorted)
+#else
+#define gv_aggref_is_presorted(aggref) false
+#endif
+
 /* 15 also wants the number of groups, which it does not use. */
 #if PG_VERSION_NUM >= 160000
 #define gv_create_groupingsets_path create_groupingsets_path

@@ -30,6 +30,8 @@ static const char *const reasons[] = {
 	[GV_REFUSED_HASHING_DISABLED] = "It would need hashing, and enable_hashagg is off.",
 	[GV_REFUSED_UNBOUNDED_STATE] =
 		"An aggregate's state can grow without bound, which sorting handles better.",
+	[GV_REFUSED_MIGHT_SPILL] =
+		"The input comes sorted, and hashing it might need temporary files.",
 	[GV_REFUSED_FEW_ROWS] = "The planner expects too few rows for batches to pay.",
 	[GV_REFUSED_NOTHING_TO_GAIN] = "Neither the input nor any aggregate has a faster path.",
 	[GV_REFUSED_EXPRESSION] = "It has an expression that cannot run on a batch.",

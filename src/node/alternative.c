@@ -1,6 +1,6 @@
 /*
  * alternative.c
- *		A second plan for a statement, for a caller that fetches only some rows.
+ *		A second plan for a statement, for when its own turns out to be the wrong one.
  *
  * Where the server would stream its groups we may read ahead, or read everything.
  * That is the same to a caller who fetches every row.  One who stops early must not
@@ -18,6 +18,12 @@
  *				into the old one, which the alternative's own holder keeps to the end.
  *
  * A restart is noted in the holder, so that a cached plan needs only one.
+ *
+ * The other use is for a cached plan that expects many rows and keeps finding few.
+ * Setting up a node takes about as long as such a statement does without it.  So the
+ * holder keeps an account, in rows: each node pays for its set-up, and earns what it
+ * reads.  While the account is in debt the server's own plan runs, and pays off a
+ * little each time, so that now and then ours finds out whether the rows have come.
  */
 #include "postgres.h"
 
@@ -27,6 +33,23 @@
 
 #include "base/compat.h"
 #include "node/alternative.h"
+
+/* Setting up a node loses about as much time as batches save on so many rows. */
+#define SET_UP_ROWS 300
+
+/* A new plan's credit, and what is paid off by each run of the alternative. */
+#define OPENING_ROWS (10 * SET_UP_ROWS)
+#define REPAID_ROWS (SET_UP_ROWS / 100)
+
+/* What a statement's holder has in custom_private. */
+typedef enum Held
+{
+	HELD_PLAN,
+	HELD_IF_STOPPED,
+	HELD_IF_FEW_ROWS,
+	HELD_WAS_STOPPED,
+	HELD_ACCOUNT,
+} Held;
 
 typedef struct HolderState
 {
@@ -82,13 +105,16 @@ add_holder(PlannedStmt *statement, List *contents)
 }
 
 void
-gv_attach_alternative(PlannedStmt *statement, PlannedStmt *alternative)
+gv_attach_alternative(PlannedStmt *statement, PlannedStmt *alternative, GvAlternativeUses uses)
 {
-	add_holder(statement, list_make2(alternative, makeBoolean(false)));
-	add_holder(alternative, NIL);
+	add_holder(statement, list_make5(alternative, makeBoolean(uses.if_stopped),
+									 makeBoolean(uses.if_few_rows), makeBoolean(false),
+									 makeInteger(OPENING_ROWS)));
+	if (uses.if_stopped)
+		add_holder(alternative, NIL);
 }
 
-/* The alternative, and whether it has been needed before; or NIL. */
+/* NIL if the statement has no alternative. */
 static List *
 held_by(const PlannedStmt *statement)
 {
@@ -107,13 +133,40 @@ is_opening_cursor(void)
 		   ActivePortal->visible && ActivePortal->name[0] != '\0';
 }
 
+void
+gv_note_rows_read(const PlannedStmt *statement, int64 rows)
+{
+	List *held = held_by(statement);
+
+	if (held != NIL && boolVal(list_nth(held, HELD_IF_FEW_ROWS)))
+	{
+		int *account = &intVal(list_nth(held, HELD_ACCOUNT));
+
+		*account = (int) Min(*account + rows - SET_UP_ROWS, PG_INT32_MAX);
+	}
+}
+
+static bool
+starts_on_alternative(List *held)
+{
+	int *account = &intVal(list_nth(held, HELD_ACCOUNT));
+
+	if (*account < 0)
+	{
+		*account += REPAID_ROWS;
+		return true;
+	}
+	return boolVal(list_nth(held, HELD_IF_STOPPED)) &&
+		   (boolVal(list_nth(held, HELD_WAS_STOPPED)) || is_opening_cursor());
+}
+
 static void
 start_executor(QueryDesc *query, int eflags)
 {
 	List *held = held_by(query->plannedstmt);
 
-	if (held != NIL && (boolVal(lsecond(held)) || is_opening_cursor()))
-		query->plannedstmt = linitial(held);
+	if (held != NIL && starts_on_alternative(held))
+		query->plannedstmt = list_nth(held, HELD_PLAN);
 	(previous_start != NULL ? previous_start : standard_ExecutorStart)(query, eflags);
 }
 
@@ -144,10 +197,10 @@ run_executor(GV_EXECUTOR_RUN_PARAMETERS)
 {
 	List *held = count != 0 && !query->already_executed ? held_by(query->plannedstmt) : NIL;
 
-	if (held != NIL)
+	if (held != NIL && boolVal(list_nth(held, HELD_IF_STOPPED)))
 	{
-		boolVal(lsecond(held)) = true;
-		restart(query, linitial(held));
+		boolVal(list_nth(held, HELD_WAS_STOPPED)) = true;
+		restart(query, list_nth(held, HELD_PLAN));
 	}
 	(previous_run != NULL ? previous_run : standard_ExecutorRun)(GV_EXECUTOR_RUN_ARGUMENTS);
 }

@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+#include "node/alternative.h"
 #include "node/explain.h"
 #include "node/parallel.h"
 #include "source/pipeline.h"
@@ -201,6 +202,9 @@ end_node(CustomScanState *state)
 {
 	GvNode *node = (GvNode *) state;
 
+	if (!(state->ss.ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY))
+		gv_note_rows_read(state->ss.ps.state->es_plannedstmt,
+						  gv_rows_supplied(node->aggregation.counters));
 	ExecClearTuple(node->aggregation.aggstate->ss.ss_ScanTupleSlot);
 	gv_source_close(gv_engine_source(node->engine));
 	gv_engine_destroy(node->engine);

@@ -12,6 +12,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
+#include "node/plan.h"
 #include "planner/costs.h"
 #include "source/pipeline.h"
 
@@ -85,4 +86,15 @@ gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *wor
 
 	path->total_cost = path->startup_cost + ngroups * (cpu_tuple_cost + having.per_tuple) +
 					   path->rows * path->pathtarget->cost.per_tuple;
+}
+
+Cost
+gv_batch_saving(const PlannedStmt *statement, const Plan *node)
+{
+	GvInputRules rules = gv_decode_options(((const CustomScan *) node)->custom_private).rules;
+	const Plan *input = outerPlan(outerPlan(node));
+
+	rules.rtable = statement->rtable;
+	return Max(input->total_cost - gv_survey_plan(input, &rules).row_cost, 0) *
+		   (1 - GV_BATCH_RATIO);
 }

@@ -105,17 +105,18 @@ make_path(const Request *request, Path *input, bool parallel)
 	return path;
 }
 
-static void
-note_cost(const Request *request, const Path *path)
+static Cost
+saving(const Request *request, Path *path)
 {
-	ListCell *cell;
+	/* The list is sorted, cheapest first. */
+	Path *rival = linitial(request->rel->pathlist);
 
-	foreach(cell, request->rel->pathlist)
-	{
-		if (compare_path_costs(lfirst(cell), unconstify(Path *, path), TOTAL_COST) < 0)
-			return;
-	}
-	request->offer->looks_cheaper = true;
+	if (compare_path_costs(rival, path, TOTAL_COST) < 0)
+		return 0;
+
+	/* A dearer path wins if the user has disabled a step of the other. */
+	return rival->total_cost >= path->total_cost ? rival->total_cost - path->total_cost
+												 : disable_cost;
 }
 
 static bool
@@ -155,10 +156,10 @@ add_parallel_paths(const Request *request, Path *input)
 		clamp_row_est(work->ngroups *
 					  clauselist_selectivity(request->root, work->having, 0, JOIN_INNER, NULL));
 
-	if (!request->offer->add)
+	if (request->offer->add == GV_NO_PATHS)
 	{
 		path->total_cost += parallel_setup_cost;
-		note_cost(request, path);
+		request->offer->parallel_saving += saving(request, path);
 		return;
 	}
 
@@ -287,9 +288,9 @@ add_paths(Request *request, Path *input, Path *partial_input)
 
 	foreach(cell, rel->pathlist)
 		server_hashes |= server_can_hash && hashes(lfirst(cell));
-	if (gv_debug_force && !request->offer->add)
+	if (gv_debug_force && request->offer->add == GV_NO_PATHS)
 	{
-		request->offer->looks_cheaper = true;
+		request->offer->serial_saving = disable_cost;
 		return;
 	}
 	if (gv_debug_force)
@@ -300,11 +301,11 @@ add_paths(Request *request, Path *input, Path *partial_input)
 		return;
 
 	work->rivals_sort = !server_hashes;
-	if (request->offer->add)
+	if (request->offer->add != GV_NO_PATHS)
 		add_path(rel, make_path(request, input, false));
 	else
-		note_cost(request, make_path(request, input, false));
-	if (partial_input != NULL)
+		request->offer->serial_saving += saving(request, make_path(request, input, false));
+	if (partial_input != NULL && request->offer->add != GV_SERIAL_PATHS)
 		add_parallel_paths(request, partial_input);
 }
 

@@ -7,11 +7,23 @@
 
 #include "nodes/pathnodes.h"
 
+typedef enum GvPathKinds
+{
+	GV_NO_PATHS, /* they are only costed */
+	GV_SERIAL_PATHS,
+	GV_ALL_PATHS,
+} GvPathKinds;
+
 /* One call of the planner. */
 typedef struct GvOffer
 {
-	bool add;			/* add the paths, rather than just costing them */
-	bool looks_cheaper; /* some path that was not added might have won */
+	GvPathKinds add;
+
+	/* By how much paths that were not added undercut the server's, over all aggregations. */
+	Cost serial_saving;
+	Cost parallel_saving;
+
+	Cost effort; /* the planner's own work */
 } GvOffer;
 
 /* Takes the arguments of create_upper_paths_hook. */

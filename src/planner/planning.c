@@ -6,26 +6,36 @@
  * we have to know what it is.  A statement that may aggregate goes through:
  *
  * FIRST PLAN	The server plans it undisturbed.  Our paths are costed, not added.
- * SECOND PLAN	Only if one of them looked cheaper, it is planned again with them.  They
- *				hash where the server might stream, so the second plan is not made, or
- *				is dropped, if anything in the statement could tell the difference.
+ * SECOND PLAN	Only if one of them looked much cheaper, it is planned again with them.
+ *				They hash where the server might stream, so the second plan is not made,
+ *				or is dropped, if anything in the statement could tell the difference, or
+ *				if wrong estimates could make it the worse one.  See choice.c.
  * SWAP			Our node takes the place of each eligible Agg in the plan that won.
- * ALTERNATIVE	If only the statement's caller could tell, by fetching some of the
- *				rows, the first plan goes along too.  See node/alternative.c.
+ * ALTERNATIVE	The first plan goes along too if only the statement's caller could tell,
+ *				by fetching some of the rows, or if there may turn out to be hardly any.
+ *				See node/alternative.c.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/paths.h"
 #include "optimizer/planner.h"
 
+#include "base/refusal.h"
 #include "base/settings.h"
 #include "node/alternative.h"
 #include "node/plan.h"
+#include "planner/choice.h"
 #include "planner/demand.h"
 #include "planner/paths.h"
 #include "planner/planning.h"
 #include "planner/swap.h"
+
+/* Roughly what the planner's own work costs, in its units of about 4 microseconds. */
+#define QUERY_LEVEL_EFFORT 10
+#define RELATION_EFFORT 3
+#define JOIN_EFFORT 3
 
 /* The arguments of the planner, but for the query. */
 typedef struct Request
@@ -38,19 +48,28 @@ typedef struct Request
 /* What the server's plan leaves us free to do. */
 typedef struct FirstPlan
 {
-	bool wants_paths;
-	GvDemand streaming;	   /* who needs its groups to be streamed */
+	GvStatement statement;
+	bool may_swap;
 	bool swap_works_ahead; /* of what the caller fetches */
+	GvDemand streaming;	   /* who needs its groups to be streamed */
 } FirstPlan;
 
-typedef struct SecondPlan
+/* A plan with our nodes in place. */
+typedef struct Candidate
 {
-	bool has_path;
+	PlannedStmt *planned;
+	List *refusals;
+} Candidate;
+
+typedef struct PathsFound
+{
+	bool any;
 	bool unfit;
-} SecondPlan;
+} PathsFound;
 
 static planner_hook_type previous_planner;
 static create_upper_paths_hook_type previous_upper_paths;
+static set_join_pathlist_hook_type previous_join_paths;
 
 /* For the innermost call of the planner; NULL if it is to be left alone. */
 static GvOffer *current_offer = NULL;
@@ -61,8 +80,22 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input_re
 {
 	if (previous_upper_paths != NULL)
 		previous_upper_paths(root, stage, input_rel, output_rel, extra);
+	if (current_offer == NULL)
+		return;
+	if (stage == UPPERREL_FINAL)
+		current_offer->effort +=
+			QUERY_LEVEL_EFFORT + root->simple_rel_array_size * RELATION_EFFORT;
+	gv_offer_paths(current_offer, root, stage, input_rel, output_rel, extra);
+}
+
+static void
+count_join(PlannerInfo *root, RelOptInfo *join_rel, RelOptInfo *outer_rel,
+		   RelOptInfo *inner_rel, JoinType type, JoinPathExtraData *extra)
+{
+	if (previous_join_paths != NULL)
+		previous_join_paths(root, join_rel, outer_rel, inner_rel, type, extra);
 	if (current_offer != NULL)
-		gv_offer_paths(current_offer, root, stage, input_rel, output_rel, extra);
+		current_offer->effort += JOIN_EFFORT;
 }
 
 static PlannedStmt *
@@ -144,42 +177,114 @@ make_statement(PlannedStmt *planned, int cursor_options)
 }
 
 static Plan *
-examine_first(Plan *plan, const GvAbove *above, void *context)
+find_swaps(Plan *plan, const GvAbove *above, void *context)
 {
 	FirstPlan *first = context;
 
-	if (!gv_streams_groups(plan))
+	if (!gv_may_swap(plan))
 		return plan;
-	if (first->wants_paths)
-		first->streaming = Max(first->streaming, gv_who_needs_streaming(plan, above));
-	if (above->demand == GV_CALLER_DECIDES && IsA(plan, Agg) && !first->swap_works_ahead)
+	first->may_swap = true;
+	if (gv_streams_groups(plan) && above->demand == GV_CALLER_DECIDES &&
+		!first->swap_works_ahead)
 		first->swap_works_ahead = gv_will_swap((Agg *) plan, above);
 	return plan;
 }
 
 static Plan *
-examine_second(Plan *plan, const GvAbove *above, void *context)
+find_streaming(Plan *plan, const GvAbove *above, void *context)
 {
-	SecondPlan *second = context;
+	FirstPlan *first = context;
 
-	if (gv_is_node(plan))
+	if (gv_streams_groups(plan) && first->streaming != GV_MAY_STOP)
 	{
-		second->has_path = true;
-		second->unfit |= !gv_path_fits((CustomScan *) plan, above);
+		GvDemand who = gv_who_needs_streaming(plan, above);
+
+		first->streaming = Max(first->streaming, who);
 	}
 	return plan;
 }
 
-/* Returns NULL unless the plan with our paths is different, and fit to be used. */
-static PlannedStmt *
-plan_with_paths(Query *query, const Request *request)
+static Plan *
+find_paths(Plan *plan, const GvAbove *above, void *context)
 {
-	GvStatement statement = make_statement(run_planner(query, request, &(GvOffer){.add = true}),
-										   request->cursor_options);
-	SecondPlan second = {0};
+	PathsFound *found = context;
 
-	gv_walk_statement(&statement, examine_second, &second);
-	return second.has_path && !second.unfit ? statement.planned : NULL;
+	if (gv_is_node(plan))
+	{
+		found->any = true;
+		found->unfit |= !gv_path_fits((CustomScan *) plan, above);
+	}
+	return plan;
+}
+
+/* With no plan in reserve, nothing may work ahead of the caller. */
+static Candidate
+swap(GvStatement statement, bool has_reserve)
+{
+	if (!has_reserve && statement.demand == GV_CALLER_DECIDES)
+		statement.demand = GV_MAY_STOP;
+	return (Candidate){statement.planned, gv_swap_aggregates(&statement)};
+}
+
+static bool
+second_works_ahead(const FirstPlan *first)
+{
+	return first->swap_works_ahead || first->streaming == GV_CALLER_DECIDES;
+}
+
+/* Has no plan unless one with our paths is different, and fit to be used. */
+static Candidate
+plan_again(Query *query, const Request *request, FirstPlan *first, const GvOffer *offer)
+{
+	GvPathKinds paths = gv_paths_to_try(&first->statement, offer);
+
+	if (paths == GV_NO_PATHS)
+		return (Candidate){0};
+	gv_walk_statement(&first->statement, find_streaming, first);
+	if (first->streaming == GV_MAY_STOP)
+		return (Candidate){0};
+
+	GvStatement statement =
+		make_statement(run_planner(query, request, &(GvOffer){paths}), request->cursor_options);
+	PathsFound found = {0};
+
+	gv_walk_statement(&statement, find_paths, &found);
+	if (!found.any || found.unfit)
+		return (Candidate){0};
+
+	Candidate second = swap(statement, second_works_ahead(first));
+
+	return gv_cannot_lose_much(first->statement.planned, second.planned) ? second
+																		 : (Candidate){0};
+}
+
+/* Makes the finished statement from the second plan if there is one, and else the first. */
+static PlannedStmt *
+finish(const FirstPlan *first, Candidate chosen)
+{
+	PlannedStmt *reserve = first->statement.planned;
+	GvAlternativeUses uses = {
+		.if_stopped =
+			chosen.planned != NULL ? second_works_ahead(first) : first->swap_works_ahead,
+		.if_few_rows = gv_may_be_trivial(reserve),
+	};
+	bool has_reserve = uses.if_stopped || uses.if_few_rows;
+	ListCell *cell;
+
+	if (chosen.planned == NULL)
+	{
+		if (has_reserve)
+			reserve = (PlannedStmt *) copyObjectImpl(reserve);
+		chosen = swap(first->statement, uses.if_stopped);
+	}
+	if (uses.if_stopped && !uses.if_few_rows)
+		gv_swap_aggregates(&(GvStatement){reserve, GV_MAY_STOP});
+	if (has_reserve)
+		gv_attach_alternative(chosen.planned, reserve, uses);
+
+	foreach(cell, chosen.refusals)
+		gv_report_refusal(lfirst_int(cell));
+	return chosen.planned;
 }
 
 static PlannedStmt *
@@ -193,34 +298,15 @@ plan_query(Query *query, const char *text, int cursor_options, ParamListInfo par
 
 	/* The planner scribbles on its input. */
 	Query *spare = groups ? (Query *) copyObjectImpl(query) : NULL;
-	GvOffer offer = {.add = false};
-	GvStatement stock =
-		make_statement(run_planner(query, &request, groups ? &offer : NULL), cursor_options);
-	FirstPlan first = {offer.looks_cheaper};
-	PlannedStmt *second = NULL;
-	PlannedStmt *alternative = NULL;
+	GvOffer offer = {GV_NO_PATHS};
+	PlannedStmt *stock = run_planner(query, &request, groups ? &offer : NULL);
+	FirstPlan first = {make_statement(stock, cursor_options)};
 
-	gv_walk_statement(&stock, examine_first, &first);
-	if (first.wants_paths && first.streaming != GV_MAY_STOP)
-		second = plan_with_paths(spare, &request);
+	gv_walk_statement(&first.statement, find_swaps, &first);
 
-	if (second != NULL && (first.streaming == GV_CALLER_DECIDES || first.swap_works_ahead))
-		alternative = stock.planned;
-	else if (first.swap_works_ahead)
-		alternative = (PlannedStmt *) copyObjectImpl(stock.planned);
+	Candidate second = groups ? plan_again(spare, &request, &first, &offer) : (Candidate){0};
 
-	GvStatement chosen = second != NULL ? make_statement(second, cursor_options) : stock;
-
-	/* The second plan may stream where the first did not, and then nothing is in reserve. */
-	if (alternative == NULL && chosen.demand == GV_CALLER_DECIDES)
-		chosen.demand = GV_MAY_STOP;
-	gv_swap_aggregates(&chosen, true);
-	if (alternative != NULL)
-	{
-		gv_swap_aggregates(&(GvStatement){alternative, GV_MAY_STOP}, false);
-		gv_attach_alternative(chosen.planned, alternative);
-	}
-	return chosen.planned;
+	return second.planned != NULL || first.may_swap ? finish(&first, second) : stock;
 }
 
 void
@@ -230,4 +316,6 @@ gv_planning_startup(void)
 	planner_hook = plan_query;
 	previous_upper_paths = create_upper_paths_hook;
 	create_upper_paths_hook = add_upper_paths;
+	previous_join_paths = set_join_pathlist_hook;
+	set_join_pathlist_hook = count_join;
 }

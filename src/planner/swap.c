@@ -18,6 +18,7 @@
 #include "base/settings.h"
 #include "expr/traits.h"
 #include "node/plan.h"
+#include "planner/bounds.h"
 #include "planner/eligibility.h"
 #include "planner/swap.h"
 #include "source/pipeline.h"
@@ -100,12 +101,19 @@ check_place(const Agg *agg, bool hashes, const GvInputRules *rules, const GvAbov
 	return GV_ACCEPTED;
 }
 
+bool
+gv_may_swap(const Plan *plan)
+{
+	return IsA(plan, Agg) &&
+		   (gv_debug_force || gv_report_refusals ||
+			gv_pipeline_may_pay(outerPlan(plan)->plan_rows, outerPlan(plan)->total_cost));
+}
+
 static GvRefusal
 check_agg(Agg *agg, const GvAbove *above)
 {
 	/* The commonest case by far, settled before any catalog is read. */
-	if (!gv_debug_force && !gv_report_refusals &&
-		!gv_pipeline_may_pay(outerPlan(agg)->plan_rows, outerPlan(agg)->total_cost))
+	if (!gv_may_swap(&agg->plan))
 		return GV_REFUSED_FEW_ROWS;
 
 	GvAggregatesInfo aggregates = gv_examine_aggregates(
@@ -125,6 +133,9 @@ check_agg(Agg *agg, const GvAbove *above)
 						&rules, above);
 	if (refusal == GV_ACCEPTED && !gv_debug_force)
 		refusal = check_worthwhile(agg, &aggregates, &rules);
+	if (refusal == GV_ACCEPTED && !gv_debug_force && agg->aggstrategy != AGG_SORTED &&
+		gv_streaming_spares_disk(above->statement->planned, &agg->plan))
+		refusal = GV_REFUSED_MIGHT_SPILL;
 	return refusal;
 }
 
@@ -242,7 +253,7 @@ wrap_agg(Agg *agg, const GvAbove *above)
 }
 
 static Plan *
-swap_plan(Plan *plan, const GvAbove *above, void *report)
+swap_plan(Plan *plan, const GvAbove *above, void *refusals)
 {
 	/* One of our own paths was chosen.  It reads all its input, whatever its Agg says. */
 	if (gv_is_node(plan))
@@ -254,13 +265,15 @@ swap_plan(Plan *plan, const GvAbove *above, void *report)
 
 	if (refusal == GV_ACCEPTED)
 		return wrap_agg((Agg *) plan, above);
-	if (*(bool *) report)
-		gv_report_refusal(refusal);
+	*(List **) refusals = lappend_int(*(List **) refusals, refusal);
 	return plan;
 }
 
-void
-gv_swap_aggregates(GvStatement *statement, bool report)
+List *
+gv_swap_aggregates(GvStatement *statement)
 {
-	gv_walk_statement(statement, swap_plan, &report);
+	List *refusals = NIL;
+
+	gv_walk_statement(statement, swap_plan, &refusals);
+	return refusals;
 }

@@ -215,3 +215,13 @@ gv_rules_allow(const GvInputRules *rules, Node *exprs)
 {
 	return gv_expr_supported(exprs) && (!rules->immutable_only || gv_expr_is_immutable(exprs));
 }
+
+int64
+gv_rows_supplied(const GvCounters *counters)
+{
+	int64 rows = 0;
+
+	for (GvSupply supply = 0; supply < GV_NUM_SUPPLIES; supply++)
+		rows += supply != GV_PASSED_ON ? counters->of[supply_counters[supply]] : 0;
+	return rows;
+}

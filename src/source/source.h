@@ -172,4 +172,7 @@ extern void gv_want_column(GvWanted *wanted, AttrNumber attno, bool value);
 /* May these expressions run ahead of the server, a batch at a time? */
 extern bool gv_rules_allow(const GvInputRules *rules, Node *exprs);
 
+/* The rows that a node's sources have supplied, of whatever kind. */
+extern int64 gv_rows_supplied(const GvCounters *counters);
+
 #endif /* GV_SOURCE_H */

@@ -1,0 +1,110 @@
+\set ECHO none
+-- A plan of ours is not taken where wrong estimates could make it slower, or make it spill.
+CALL default_settings();
+CREATE SCHEMA scratch;
+RESET groupvalues.debug_force;
+RESET enable_sort;
+
+CREATE TABLE events WITH (autovacuum_enabled = off) AS
+SELECT i AS id, i / 10 AS run, i * 7919 % 4001 AS many, md5(i::text) AS tag,
+	   CASE WHEN i <= 5 THEN i ELSE 0 END AS owner
+FROM generate_series(1, 30000) i;
+ALTER TABLE events ADD PRIMARY KEY (id);
+CREATE INDEX ON events (run);
+CREATE INDEX ON events (owner);
+VACUUM ANALYZE events;
+
+CREATE FUNCTION has_node(query text, type text) RETURNS bool LANGUAGE sql
+	RETURN EXISTS (SELECT FROM plan_nodes(query) n WHERE n ->> 'Node Type' ^@ type);
+CREATE FUNCTION hashes(query text) RETURNS bool LANGUAGE sql
+	RETURN EXISTS (SELECT FROM our_nodes(query) n WHERE n ->> 'Key Store' NOT IN ('none', 'clustered'));
+
+-- The planner calls this once each time that it plans a query.
+CREATE TEMP SEQUENCE plannings;
+CREATE FUNCTION counted(value int) RETURNS int LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+	AS $$BEGIN PERFORM nextval('pg_temp.plannings'); RETURN value; END$$;
+CREATE FUNCTION times_planned(query text) RETURNS int8 LANGUAGE plpgsql AS $$
+BEGIN
+	PERFORM setval('plannings', 1);
+	EXECUTE 'EXPLAIN ' || query;
+	RETURN currval('plannings') - 1;
+END $$;
+
+-- A plan that stops at a LIMIT stays, however few rows are expected to pass its filter.
+CALL declined('SELECT run, count(DISTINCT many) FROM events WHERE id + 0 = id GROUP BY 1 ORDER BY 1 LIMIT 100',
+			  ordered => true);
+CALL declined('SELECT run, count(DISTINCT many) FROM events GROUP BY 1 ORDER BY 1 LIMIT 2500', ordered => true);
+
+-- Input that comes sorted is hashed only if it would fit with every row in a group of its own.
+SET enable_seqscan = off;
+\set streamed 'SELECT run, count(DISTINCT tag) FROM events GROUP BY 1 ORDER BY 1'
+CALL same(:'streamed', ordered => true, store => 'single fixed', spills => false);
+SET work_mem = '256kB';
+SET temp_file_limit = 0;
+CALL declined(:'streamed', ordered => true);
+CALL same('SELECT run, count(*) FROM events GROUP BY 1 ORDER BY 1', ordered => true, store => 'clustered');
+CALL expect(NOT hashes('SELECT id, count(*) FROM events GROUP BY ROLLUP (id)'), 'a rollup streams');
+CALL expect(NOT hashes('SELECT DISTINCT id, run FROM events ORDER BY 1, 2'), 'DISTINCT streams');
+RESET temp_file_limit;
+CALL expect(has_node('SELECT count(DISTINCT id) FROM events', 'Aggregate') = (current_setting('server_version_num')::int >= 160000),
+			'a presorted DISTINCT argument is left alone');
+RESET enable_seqscan;
+
+-- Where the server would sort, it spills too.
+CALL same('SELECT many, count(DISTINCT tag) FROM events GROUP BY 1', store => 'single fixed', spills => true);
+SET work_mem = '16MB';
+
+-- A range of an index is not given up for the whole table, since it may be nearly empty.
+SET random_page_cost = 1;
+PREPARE ranged (int) AS SELECT run, count(DISTINCT tag) FROM events WHERE run > $1 GROUP BY 1;
+SET plan_cache_mode = force_generic_plan;
+CALL expect(NOT has_node('EXECUTE ranged (2990)', 'Seq Scan'), 'a range with a parameter');
+RESET plan_cache_mode;
+CALL expect(NOT has_node('SELECT run, count(DISTINCT tag) FROM events WHERE run > 300 GROUP BY 1', 'Seq Scan'),
+			'a wide range');
+RESET random_page_cost;
+
+-- Workers are started only for work that is certain.
+CALL parallel_settings();
+SET parallel_setup_cost = 100;
+SET parallel_tuple_cost = 0.1;
+CALL expect(has_node('SELECT count(DISTINCT many) FROM events', 'Gather'), 'workers for a whole table');
+CALL expect(NOT has_node('SELECT count(DISTINCT many) FROM events WHERE id > 20000', 'Gather'), 'none for a range');
+CALL same('SELECT many % 7, count(DISTINCT tag) FROM events WHERE id > 20000 GROUP BY 1', store => 'single fixed');
+SET max_parallel_workers_per_gather = 0;
+
+-- Planning again has to pay.
+CALL expect(times_planned('SELECT many, count(DISTINCT tag) FROM events WHERE id > counted(0) GROUP BY 1') = 2,
+			'twice for a large saving');
+CALL expect(times_planned('SELECT count(*) FROM events WHERE id > counted(0)') = 1, 'once with nothing to offer');
+CALL expect(times_planned('SELECT count(DISTINCT many) FROM events WHERE id > (SELECT max(id) - counted(9) FROM events)') = 1,
+			'once where the rows are a guess');
+SELECT string_agg(format('JOIN events e%s USING (id)', i), ' ') AS joins FROM generate_series(1, 6) i \gset
+CALL expect(times_planned(format('SELECT e.many, count(DISTINCT e.tag) FROM events e %s WHERE e.id < counted(1500) GROUP BY 1',
+								 :'joins')) = 1, 'once with many joins and few rows');
+
+-- A cached plan that keeps finding few rows leaves them to the server, and looks again now and then.
+CREATE FUNCTION total(whose int) RETURNS int8 LANGUAGE plpgsql AS $$
+DECLARE
+	result int8;
+BEGIN
+	SELECT sum(many) INTO result FROM events WHERE owner = (SELECT whose);
+	RETURN result;
+END $$;
+CREATE FUNCTION runs_of_node(whose int, calls int) RETURNS int LANGUAGE plpgsql AS $$
+DECLARE
+	expected int8 := (SELECT sum(many) FROM events WHERE owner = whose OR random() < 0);
+BEGIN
+	CALL start_trace();
+	FOR i IN 1..calls LOOP
+		ASSERT total(whose) = expected;
+	END LOOP;
+	RETURN jsonb_array_length(stop_trace());
+END $$;
+SET plan_cache_mode = force_generic_plan;
+SET enable_seqscan = off;
+CALL expect(runs_of_node(1, 5) = 5, 'a new plan has credit');
+CALL expect(runs_of_node(1, 400) BETWEEN 3 AND 16, 'few rows are left to the server');
+CALL expect(runs_of_node(0, 130) >= 25, 'many rows bring the node back');
+
+CALL finish();

@@ -1,0 +1,105 @@
+/*
+ * choice.c
+ *		Whether to plan a statement again, and whether to use the result.
+ *
+ * A lower cost is only the reason to try.  It rests on estimates, and we promise to
+ * be no slower than the server, and to write no more, when those are wrong too.  So
+ * whatever a second plan is certain to spend, on planning, on workers or on reading
+ * a table, has to be small beside what the first was certain to.
+ */
+#include "postgres.h"
+
+#include "optimizer/optimizer.h"
+
+#include "base/settings.h"
+#include "planner/bounds.h"
+#include "planner/choice.h"
+
+/* The share of the server's time that we may lose if the estimates are wrong. */
+#define TOLERANCE 0.1
+
+/* Starting and ending a node with its first batch, in the planner's units. */
+#define SET_UP_COST 10
+
+/* Planning again must promise to save this many times what it takes. */
+#define MIN_RETURN_ON_PLANNING 3
+
+/* Workers are repaid by the batches of a scan that costs this many times their launch. */
+#define MIN_WORK_FOR_WORKERS 4
+
+typedef struct Findings
+{
+	GvStatement *statement;
+	bool spares_disk;
+	bool rows_are_guessed;
+} Findings;
+
+bool
+gv_may_be_trivial(const PlannedStmt *first)
+{
+	return !gv_debug_force && gv_least_total_cost(first) * TOLERANCE < SET_UP_COST;
+}
+
+static Plan *
+examine(Plan *plan, const GvAbove *above, void *context)
+{
+	Findings *findings = context;
+
+	if (!findings->spares_disk)
+		findings->spares_disk = gv_streaming_spares_disk(findings->statement->planned, plan);
+
+	/* There are no statistics for a comparison with the result of a subquery. */
+	if (IsA(plan, Agg) || gv_streams_groups(plan))
+		findings->rows_are_guessed |= !bms_is_empty(outerPlan(plan)->extParam);
+	return plan;
+}
+
+GvPathKinds
+gv_paths_to_try(GvStatement *first, const GvOffer *offer)
+{
+	if (gv_debug_force)
+		return offer->serial_saving > 0 ? GV_ALL_PATHS : GV_NO_PATHS;
+
+	Cost needed = offer->effort * MIN_RETURN_ON_PLANNING;
+
+	if (Max(offer->serial_saving, offer->parallel_saving) < needed)
+		return GV_NO_PATHS;
+
+	Cost least = gv_least_total_cost(first->planned);
+	Findings findings = {first};
+
+	gv_walk_statement(first, examine, &findings);
+	if (findings.spares_disk ||
+		(findings.rows_are_guessed && offer->effort > least * TOLERANCE))
+		return GV_NO_PATHS;
+	if (first->planned->parallelModeNeeded ||
+		least >= parallel_setup_cost * MIN_WORK_FOR_WORKERS)
+		return GV_ALL_PATHS;
+	return offer->serial_saving >= needed ? GV_SERIAL_PATHS : GV_NO_PATHS;
+}
+
+static bool
+is_no_dearer(const PlannedStmt *first, Plan *before, const PlannedStmt *second, Plan *after)
+{
+	return gv_least_cost(second, after) <=
+		   gv_least_cost(first, before) * (1 + TOLERANCE) + SET_UP_COST;
+}
+
+/* A subplan may run any number of times, so each is judged by itself. */
+bool
+gv_cannot_lose_much(const PlannedStmt *first, const PlannedStmt *second)
+{
+	ListCell *before;
+	ListCell *after;
+
+	if (gv_debug_force)
+		return true;
+	if (list_length(first->subplans) != list_length(second->subplans))
+		return false;
+	forboth(before, first->subplans, after, second->subplans)
+	{
+		if (!is_no_dearer(first, lfirst(before), second, lfirst(after)))
+			return false;
+	}
+	return is_no_dearer(first, first->planTree, second, second->planTree);
+}
