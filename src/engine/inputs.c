@@ -122,22 +122,34 @@ adjust_limit(GvInputs *inputs, int nrows)
 	inputs->limit.rows = (int) Max(Min(fitting, most), 1);
 }
 
+void
+gv_inputs_start(GvInputs *inputs, const GvColumn *const *attributes, int nrows)
+{
+	gv_outputs_start(inputs->outputs, attributes, nrows, inputs->limit.bytes);
+}
+
+int
+gv_inputs_next_piece(GvInputs *inputs)
+{
+	int nrows = gv_outputs_next(inputs->outputs);
+
+	for (int i = 0; nrows > 0 && i < list_length(inputs->inputs); i++)
+		inputs->columns[i] = gv_outputs_column(inputs->outputs, i);
+	return nrows;
+}
+
 int
 gv_inputs_next(GvInputs *inputs)
 {
-	GvOutputs *outputs = inputs->outputs;
 	int nrows;
 
-	while ((nrows = gv_outputs_next(outputs)) == 0)
+	while ((nrows = gv_inputs_next_piece(inputs)) == 0)
 	{
 		nrows = gv_source_next(inputs->source, inputs->limit);
 		if (nrows == 0)
 			return 0;
-		gv_outputs_start(outputs, inputs->source->columns, nrows, inputs->limit.bytes);
+		gv_inputs_start(inputs, inputs->source->columns, nrows);
 	}
-
-	for (int i = 0; i < list_length(inputs->inputs); i++)
-		inputs->columns[i] = gv_outputs_column(outputs, i);
 	adjust_limit(inputs, nrows);
 	return nrows;
 }

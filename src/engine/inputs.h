@@ -50,6 +50,10 @@ extern void gv_inputs_prepare(GvInputs *inputs, const GvAggregation *aggregation
 /* Evaluates the next batch, and returns its number of rows: none at the end. */
 extern int gv_inputs_next(GvInputs *inputs);
 
+/* The same for rows that do not come from the source, by attribute number - 1. */
+extern void gv_inputs_start(GvInputs *inputs, const GvColumn *const *attributes, int nrows);
+extern int gv_inputs_next_piece(GvInputs *inputs);
+
 extern void gv_inputs_rescan(GvInputs *inputs);
 
 #endif /* GV_INPUTS_H */

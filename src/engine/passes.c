@@ -279,13 +279,31 @@ restore_inputs(GvEngine *engine, const GvFeed *form, const GvColumn *const *colu
 		engine->workspace.inputs.columns[form->inputs[c]] = columns[c];
 }
 
-static GvReplay *
-start_replay(GvEngine *engine, const GvColumn *const *columns, GvRows rows)
+/* Once refused rows go on in stored form, those that are sure to be need no evaluating. */
+static GvRows
+skip_refused(GvEngine *engine, int t, GvRows rows, uint16 *buffer)
 {
+	GvTable *table = engine->tables[t];
+
+	if (!table->overflow.forms.stored || table->spec->computed_keys || rows.count == 0)
+		return rows;
+
+	Assert(table->closed);
+	gv_overflow_input(&table->overflow,
+					  gv_table_missing(table, gv_input_columns(engine, t), rows), true);
+	return gv_rows_by_group(rows, table->ids, true, buffer);
+}
+
+/* The inputs have been restored from these columns of the stored form. */
+static void
+start_replay(GvEngine *engine, int t, const GvColumn *const *columns, GvRows rows)
+{
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+
+	CHECK_FOR_INTERRUPTS();
 	if (engine->replay == NULL)
 		engine->replay = gv_replay_create(&engine->workspace);
-	gv_replay_start(engine->replay, columns, rows);
-	return engine->replay;
+	gv_replay_start(engine->replay, columns, skip_refused(engine, t, rows, buffer));
 }
 
 void
@@ -305,9 +323,9 @@ gv_consume_stream(GvEngine *engine, int t, int number, GvBlockStream *stream)
 		}
 		else if (number == GV_FEED_STORED)
 		{
-			GvReplay *replay = start_replay(engine, columns, gv_rows_first(nrows));
-
-			while ((nrows = gv_replay_next(replay)) > 0)
+			restore_inputs(engine, gv_overflow_feed(&table->overflow, number), columns);
+			start_replay(engine, t, columns, gv_rows_first(nrows));
+			while ((nrows = gv_inputs_next_piece(&engine->workspace.inputs)) > 0)
 				feed(engine, t, gv_rows_first(nrows), FROM_STORED);
 		}
 		else
@@ -335,9 +353,8 @@ consume_backlogged(GvEngine *engine, int t, GvBacklogBatch batch)
 		return;
 	}
 
-	GvReplay *replay = start_replay(engine, batch.columns, rows);
-
-	while ((rows = gv_rows_first(gv_replay_next(replay))).count > 0)
+	start_replay(engine, t, batch.columns, rows);
+	while ((rows = gv_rows_first(gv_inputs_next_piece(&engine->workspace.inputs))).count > 0)
 	{
 		if (!keys_known)
 			rows =

@@ -53,17 +53,5 @@ gv_replay_start(GvReplay *replay, const GvColumn *const *columns, GvRows rows)
 
 	for (int c = 0; c < workspace->spec.stored.layout.ncolumns; c++)
 		close_gaps(replay->columns[c], columns[c], rows);
-	gv_outputs_start(workspace->inputs.outputs, replay->attributes, rows.count,
-					 workspace->batch_bytes);
-}
-
-int
-gv_replay_next(GvReplay *replay)
-{
-	GvInputs *inputs = &replay->workspace->inputs;
-	int nrows = gv_outputs_next(inputs->outputs);
-
-	for (int number = 0; nrows > 0 && number < list_length(inputs->inputs); number++)
-		inputs->columns[number] = gv_outputs_column(inputs->outputs, number);
-	return nrows;
+	gv_inputs_start(&workspace->inputs, replay->attributes, rows.count);
 }

@@ -179,6 +179,15 @@ gv_table_hide_withdrawn(GvTable *table, GvRows rows, bool known, uint16 *buffer)
 }
 
 GvRows
+gv_table_missing(GvTable *table, const GvColumn *const *keys, GvRows rows)
+{
+	GvRows missing = gv_groups_find(table->groups, keys, rows, table->ids);
+
+	return table->nwithdrawn > 0 ? gv_table_hide_withdrawn(table, rows, false, table->refused)
+								 : missing;
+}
+
+GvRows
 gv_table_consume_partly_known(GvTable *table, int feed, const GvColumn *const *columns,
 							  GvRows rows, GvRows unknown)
 {
@@ -188,7 +197,7 @@ gv_table_consume_partly_known(GvTable *table, int feed, const GvColumn *const *c
 	if (rows.count == 0)
 		return rows;
 
-	GvRows missing = gv_groups_find(table->groups, columns, unknown, table->ids);
+	GvRows missing = gv_table_missing(table, columns, unknown);
 	bool may_found = feed < GV_FEED_DISTINCT;
 
 	if (may_found)
@@ -205,8 +214,6 @@ gv_table_consume_partly_known(GvTable *table, int feed, const GvColumn *const *c
 							 : gv_rows_first(0);
 	}
 
-	if (table->nwithdrawn > 0)
-		missing = gv_table_hide_withdrawn(table, unknown, false, table->refused);
 	if (table->role->known_rows != NULL && missing.count < rows.count)
 		table->role->known_rows(
 			table, feed, columns,

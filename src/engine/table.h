@@ -86,7 +86,10 @@ gv_table_consume(GvTable *table, int feed, const GvColumn *const *columns, GvRow
 	return gv_table_consume_partly_known(table, feed, columns, rows, rows);
 }
 
-/* The same for a feed that has only one form: what is refused overflows. */
+/* The rows that a closed table would refuse.  It takes none, but sets their "ids". */
+extern GvRows gv_table_missing(GvTable *table, const GvColumn *const *keys, GvRows rows);
+
+/* Consumes a feed that has only one form: what is refused overflows. */
 extern void gv_table_consume_or_overflow(GvTable *table, int feed,
 										 const GvColumn *const *columns, GvRows rows);
 
