@@ -58,6 +58,11 @@ def _is_parallel(plan: Plan) -> bool:
     return any(node["Node Type"] in _GATHERS for node in plan.nodes)
 
 
+def _may_stop_early(node: Node) -> bool:
+    """A join does when a side is empty or runs out, or at a first match."""
+    return node["Node Type"] == "Limit" or "Join Type" in node
+
+
 def _beneath(nodes: list[Node], is_above: Callable[[Node], bool]) -> list[Node]:
     return [below for node in nodes if is_above(node) for below in walk(node) if below is not node]
 
@@ -141,6 +146,11 @@ class Comparison:
         if not states - {""} <= self.case.query.raises:
             return MISMATCH
         rounds = any(name.startswith(ROUNDED) for name in self.case.query.columns())
-        if rounds and states - {""} <= ROUNDING_ERRORS and ROUNDED in self._open_kinds():
-            return "error left open"
-        return MISMATCH
+        overflows = rounds and states - {""} <= ROUNDING_ERRORS and ROUNDED in self._open_kinds()
+        return "error left open" if overflows or self._server_races() else MISMATCH
+
+    def _server_races(self) -> bool:
+        """Whether the timing of the server's own workers decides which rows it reaches."""
+        return any(_is_parallel(stock) and (self.case.surrounding.takes_first_rows or
+                                            any(map(_may_stop_early, stock.nodes)))
+                   for stock in self.plans[:1])
