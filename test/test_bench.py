@@ -130,3 +130,13 @@ def test_untuned_server_keeps_its_shared_buffers(tmp_path: Path) -> None:
           "--no-duckdb", "--no-check")
     facts = json.loads((tmp_path / "out.json").read_text())
     assert (facts["shared_buffers"], facts["settings"]["work_mem"]) == ("128MB", "4MB")
+
+
+def test_hunt_lists_the_worst_first(database: Database, tmp_path: Path) -> None:
+    subprocess.run([ROOT / "scripts/bench", "hunt", "--server", database.conninfo, "--load",
+                    "--rows=2000", "--seed=2", "--count=11", "--rounds=1",
+                    "--output", tmp_path / "out"], capture_output=True)
+    report = json.loads((tmp_path / "out.json").read_text())
+    ratios = [row["ratio"] for row in report["results"] if "error" not in row]
+    assert (report["queries_run"], len(ratios)) == (11, 10)
+    assert ratios == sorted(ratios, reverse=True)

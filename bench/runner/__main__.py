@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from . import ROOT, BenchError, chart, compare, duckdb, overhead, queryfile, resources
+from . import (ROOT, BenchError, chart, compare, duckdb, generator, hunt, overhead, queryfile,
+               resources)
 from .options import parse
 from .postgres import Database
 from .queryfile import Query
@@ -71,13 +72,21 @@ def measure_queries(options: Namespace, report: Report, family: list[Query],
                                             not options.no_check)
         elif options.measurement == "cliffs":
             compare.cliffs(report, database, queries, family, options.rounds)
+        elif options.measurement == "hunt":
+            hunt.hunt(report, database, queries, options.rounds)
         else:
             measure_speed(options, report, database, queries)
 
 
+def read_queries(options: Namespace) -> list[Query]:
+    if options.measurement == "hunt":
+        return generator.generate(options.seed, options.count)
+    return queryfile.read(options.file) if options.file else WORKLOADS[options.workload].queries()
+
+
 def main() -> int:
     options = parse()
-    family = queryfile.read(options.file) if options.file else WORKLOADS[options.workload].queries()
+    family = read_queries(options)
     queries = queryfile.select(family, options.queries)
     if options.server is None and "GV_TMP" not in os.environ:
         harness = f"{ROOT}/scripts/with-server"

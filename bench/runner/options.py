@@ -1,6 +1,7 @@
 """The command line."""
 
 import argparse
+import random
 from pathlib import Path
 
 from . import ROOT
@@ -26,6 +27,8 @@ MEASUREMENTS: dict[str, tuple[set[str], dict[str, object]]] = {
     "speed": (QUERY_OPTIONS | {"no_check", "no_duckdb"}, {}),
     "workers": (QUERY_OPTIONS | {"no_check"}, {"preset": "default"}),
     "cliffs": (QUERY_OPTIONS, {"workload": "cliffs"}),
+    "hunt": (QUERY_OPTIONS - {"workload", "file"} | {"seed", "count"},
+             {"workload": "generated", "preset": "cached"}),
     "memory": ({"queries"}, {"workload": "groups"}),
     "soak": ({"queries", "seconds"}, {"workload": "groups", "rows": 200_000, "seconds": 300}),
     "overhead": ({"rounds", "seconds"}, {"rows": 1_000_000, "rounds": 15}),
@@ -34,7 +37,7 @@ MEASUREMENTS: dict[str, tuple[set[str], dict[str, object]]] = {
 DEFAULTS: dict[str, object] = {
     "workload": "reference", "file": None, "queries": [], "server": None, "load": False,
     "rows": None, "preset": "memory", "set": [], "rounds": 3, "seconds": 1, "no_check": False,
-    "no_duckdb": False,
+    "no_duckdb": False, "seed": None, "count": 200,
 }
 
 
@@ -72,6 +75,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--set", type=setting, action="append", metavar="NAME=VALUE", help="a further setting")
     add("--rounds", type=positive, help="timed runs of each side")
     add("--seconds", type=positive, help="the length of each pgbench run")
+    add("--seed", type=positive, help="which queries to generate; default: a fresh one")
+    add("--count", type=positive, help="how many")
     add("--no-check", action="store_true", help="skip the runs that compare answers and memory")
     add("--no-duckdb", action="store_true", help="leave DuckDB out although it is installed")
     add("--output", type=Path, metavar="PREFIX", help="write PREFIX.json and PREFIX.svg")
@@ -98,6 +103,7 @@ def parse() -> argparse.Namespace:
 
     options = argparse.Namespace(**{**DEFAULTS, **defaults, **given})
     options.rows = options.rows or WORKLOADS[options.workload].default_rows
+    options.seed = options.seed or random.randrange(1, 1_000_000)
     options.settings = {**PRESETS[options.preset], **dict(options.set)}
     options.source = options.file.stem if options.file else options.workload
     if "output" not in given:

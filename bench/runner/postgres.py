@@ -58,6 +58,10 @@ class Database:
         output = run(self.psql(*(f"--command={statement}" for statement in statements)))
         return output.partition("\n")[2]
 
+    def script(self, text: str) -> str:
+        """The same for statements that end in semicolons, however many."""
+        return run(self.psql("--file=-"), stdin=text).partition("\n")[2]
+
     def value(self, query: str) -> str:
         return self.sql(query).removesuffix("\n")
 

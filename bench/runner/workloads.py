@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
-from . import ROOT, queryfile
+from . import ROOT, generator, queryfile
 from .postgres import Database, private_server, run
 
 SETS = ROOT / "bench/sets"
@@ -46,12 +46,18 @@ class PgbenchWorkload(Workload):
         run(database.pgbench("--initialize", f"--scale={max(1, rows // ACCOUNTS_PER_SCALE)}"))
 
 
+class GeneratedWorkload(Workload):
+    def queries(self) -> list[queryfile.Query]:
+        return generator.generate(seed=1, count=20)
+
+
 WORKLOADS = {
     "reference": Workload(ROOT / "bench", 5_000_000),
     "shop": Workload(SETS / "shop", 4_000_000),
     "ordered": Workload(SETS / "ordered", 5_000_000),
     "reported": Workload(SETS / "reported", 1_000_000, kb_per_row=2),
     "pitfalls": Workload(SETS / "pitfalls", 1_000_000),
+    "generated": GeneratedWorkload(SETS / "generated", 300_000, kb_per_row=2),
     "storage": Workload(SETS / "storage", 1_000_000),
     "plans": Workload(SETS / "plans", 1_000_000),
     "applications": Workload(SETS / "applications", 1_000_000),
