@@ -79,6 +79,9 @@ CALL expect(times_planned('SELECT many, count(DISTINCT tag) FROM events WHERE id
 CALL expect(times_planned('SELECT count(*) FROM events WHERE id > counted(0)') = 1, 'once with nothing to offer');
 CALL expect(times_planned('SELECT count(DISTINCT many) FROM events WHERE id > (SELECT max(id) - counted(9) FROM events)') = 1,
 			'once where the rows are a guess');
+\set guessed 'SELECT count(DISTINCT many), sum(run) FROM events WHERE id > (SELECT max(id) - 5000 FROM events)'
+CALL same(:'guessed');
+CALL expect(NOT has_node(:'guessed', 'Sort'), 'nor is a Sort kept for what the node hashes');
 SELECT string_agg(format('JOIN events e%s USING (id)', i), ' ') AS joins FROM generate_series(1, 6) i \gset
 CALL expect(times_planned(format('SELECT e.many, count(DISTINCT e.tag) FROM events e %s WHERE e.id < counted(1500) GROUP BY 1',
 								 :'joins')) = 1, 'once with many joins and few rows');

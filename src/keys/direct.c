@@ -20,6 +20,9 @@
 #define EARLY_ENTRIES_PER_GROUP 256
 #define EARLY_MAX_ENTRIES ((uint64) 256 * 1024)
 
+/* With fewer keys than this, there may be no more to come, whatever the planner expects. */
+#define KEYS_TO_TRUST_ESTIMATE 256
+
 /* Keys near the ends of int64 are hashed, which keeps the arithmetic here in range. */
 #define MAX_MAGNITUDE (PG_INT64_MAX / 4)
 
@@ -74,8 +77,8 @@ grow(GvDirectIndex *direct, GvGroups *groups, int64 low, int64 high, int nkeys)
 	int64 old_high = direct->size > 0 ? direct->base + (int64) direct->size - 1 : low - 1;
 	uint64 seen = (uint64) groups->ngroups + nkeys;
 	uint64 cached = Min(EARLY_MAX_ENTRIES, groups->budget->limit / 8 / sizeof(uint32));
-	double early = Max((double) seen * EARLY_ENTRIES_PER_GROUP,
-					   groups->spec.expected_groups * ENTRIES_PER_GROUP);
+	double expected = seen >= KEYS_TO_TRUST_ESTIMATE ? groups->spec.expected_groups : 0;
+	double early = Max((double) seen * EARLY_ENTRIES_PER_GROUP, expected * ENTRIES_PER_GROUP);
 	uint64 allowed = Max(seen * ENTRIES_PER_GROUP, (uint64) Min(early, (double) cached));
 	int64 margin = direct->size > 0 ? (int64) direct->size / 2 : (high - low) / 16;
 

@@ -35,7 +35,7 @@
 #include "node/alternative.h"
 
 /* Setting up a node loses about as much time as batches save on so many rows. */
-#define SET_UP_ROWS 300
+#define SET_UP_ROWS 1000
 
 /* A new plan's credit, and what is paid off by each run of the alternative. */
 #define OPENING_ROWS (10 * SET_UP_ROWS)

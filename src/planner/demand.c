@@ -301,9 +301,7 @@ GvDemand
 gv_who_needs_streaming(Plan *plan, const GvAbove *above)
 {
 	GvStatement *statement = above->statement;
-	bool interleaved = statement->planned->commandType != CMD_SELECT ||
-					   statement->planned->hasModifyingCTE ||
-					   gv_statement_is_volatile(statement);
+	bool interleaved = gv_statement_writes(statement) || gv_statement_is_volatile(statement);
 	LazyWork work = {0};
 
 	if (above->demand == GV_READS_ALL && !interleaved)

@@ -48,6 +48,12 @@ typedef Plan *(*GvPlanVisitor)(Plan *plan, const GvAbove *above, void *context);
 /* Visits every node, children first.  The Agg that describes one of our nodes is left out. */
 extern void gv_walk_statement(GvStatement *statement, GvPlanVisitor visit, void *context);
 
+static inline bool
+gv_statement_writes(const GvStatement *statement)
+{
+	return statement->planned->commandType != CMD_SELECT || statement->planned->hasModifyingCTE;
+}
+
 /* Does the statement call a volatile function anywhere? */
 extern bool gv_statement_is_volatile(GvStatement *statement);
 

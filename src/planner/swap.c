@@ -14,6 +14,7 @@
 #include "parser/parsetree.h"
 #include "utils/syscache.h"
 
+#include "base/compat.h"
 #include "base/plans.h"
 #include "base/settings.h"
 #include "expr/traits.h"
@@ -85,7 +86,8 @@ check_clustered(Agg *agg, const GvAggregatesInfo *aggregates, const GvAbove *abo
 	if (gv_statement_is_volatile(above->statement))
 		return GV_REFUSED_VOLATILE_QUERY;
 	if (above->demand == GV_MAY_STOP ||
-		gv_who_needs_streaming(&agg->plan, above) == GV_MAY_STOP)
+		(gv_statement_writes(above->statement) &&
+		 gv_who_needs_streaming(&agg->plan, above) == GV_MAY_STOP))
 		return GV_REFUSED_MAY_STOP_EARLY;
 	return GV_ACCEPTED;
 }
@@ -229,6 +231,21 @@ finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above)
 	plan->targetlist = repeat_columns(&agg->plan, INDEX_VAR, plan->targetlist);
 }
 
+/* Is its input sorted for the sake of a DISTINCT aggregate, which the node will hash? */
+static bool
+sorts_needlessly(const Agg *agg)
+{
+	bool presorted = false;
+	ListCell *cell;
+
+	if (agg->aggstrategy != AGG_PLAIN || !IsA(outerPlan(agg), Sort) ||
+		outerPlan(agg)->initPlan != NIL)
+		return false;
+	foreach(cell, gv_find_aggrefs((Node *) list_make2(agg->plan.targetlist, agg->plan.qual)))
+		presorted |= gv_aggref_is_presorted(lfirst_node(Aggref, cell));
+	return presorted && !gv_shows_input_order(&agg->plan);
+}
+
 static Plan *
 wrap_agg(Agg *agg, const GvAbove *above)
 {
@@ -241,6 +258,10 @@ wrap_agg(Agg *agg, const GvAbove *above)
 	else if (agg->aggstrategy == AGG_HASHED && DO_AGGSPLIT_SKIPFINAL(agg->aggsplit) &&
 			 above->in_workers)
 		streaming = GV_STREAM_WHEN_FULL;
+
+	/* A Sort has its input's columns. */
+	if (sorts_needlessly(agg))
+		outerPlan(agg) = outerPlan(outerPlan(agg));
 
 	node->scan.plan = agg->plan;
 	NodeSetTag(node, T_CustomScan);
