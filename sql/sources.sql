@@ -118,7 +118,7 @@ RESET enable_partitionwise_aggregate;
 CREATE INDEX ON parts_b (f8);
 SET enable_bitmapscan = off;
 CALL same('SELECT few, sum(f8) FROM parts WHERE f8 BETWEEN 0 AND 5 GROUP BY few', source => 'mixed',
-		  counts => '$."Rows From Heap Pages" > 0 && $."Rows From Child Plan" > 0');
+		  counts => '$."Rows From Heap Pages" > 0 && $."Rows From Index" > 0');
 RESET enable_bitmapscan;
 
 -- Bitmap scans: exact, combined, rechecked, without columns, and rescanned.
@@ -147,8 +147,10 @@ CALL default_settings();
 -- Other children, whose key expressions the node may take over.
 SET enable_seqscan = off;
 SET enable_bitmapscan = off;
-CALL same('SELECT id / 100, sum(f8) FROM indexed WHERE many < 300 GROUP BY 1', source => 'child plan');
-CALL same('SELECT many / 10, count(*) FROM indexed WHERE many < 300 GROUP BY 1', source => 'child plan');
+CALL same('SELECT id / 100, sum(f8) FROM indexed WHERE many < 300 AND random() >= 0 GROUP BY 1',
+		  source => 'child plan');
+CALL same('SELECT many / 10, count(*) FROM indexed WHERE many < 300 AND random() >= 0 GROUP BY 1',
+		  source => 'child plan');
 CALL default_settings();
 CALL same($$SELECT date_trunc('day', at), sum(d.i) FROM sample JOIN documents d ON d.i = many GROUP BY 1$$,
 		  source => 'child plan');
@@ -157,21 +159,8 @@ CALL same('SELECT coalesce(d.i, -1), d.one, count(*)
 CALL same('SELECT 10 / (d.i - 1), count(*) FROM sample JOIN documents d ON d.i = many + 2 GROUP BY 1');
 
 -- The scans below the node report what they would have without it.
-CREATE FUNCTION scan_counts(query text) RETURNS jsonb[] LANGUAGE sql AS $$
-	SELECT ARRAY(SELECT jsonb_build_array(n -> 'Node Type', n -> 'Actual Rows', n -> 'Actual Loops',
-										  n -> 'Rows Removed by Filter', n -> 'Rows Removed by Index Recheck',
-										  n -> 'Exact Heap Blocks', n -> 'Lossy Heap Blocks')
-				 FROM plan_nodes(query, run => true) n WHERE n ? 'Relation Name' OR n ->> 'Node Type' = 'Append')
-$$;
-CREATE PROCEDURE same_scan_counts(query text) LANGUAGE plpgsql AS $$
-DECLARE
-	ours jsonb[] := scan_counts(query);
-BEGIN
-	CALL expect(uses_node(query), 'the node is used in ' || query);
-	SET groupvalues.enabled = off;
-	CALL expect(ours = scan_counts(query), format('%s is %s in %s', ours, scan_counts(query), query));
-	RESET groupvalues.enabled;
-END $$;
+\getenv srcdir PG_ABS_SRCDIR
+\i :srcdir/sql/include/scan_counts.sql
 CALL same_scan_counts('SELECT few, count(*) FROM sample WHERE f8 > 0 AND maybe > 2 GROUP BY few');
 CALL same_scan_counts('SELECT count(*) FROM bare');
 CALL same_scan_counts('SELECT few, count(*) FROM parts WHERE id > (SELECT 2500) GROUP BY few');

@@ -60,6 +60,7 @@ WORKLOADS = {
     "generated": GeneratedWorkload(SETS / "generated", 300_000, kb_per_row=2),
     "storage": Workload(SETS / "storage", 1_000_000),
     "plans": Workload(SETS / "plans", 1_000_000),
+    "indexes": Workload(SETS / "indexes", 5_000_000),
     "applications": Workload(SETS / "applications", 1_000_000),
     "cliffs": Workload(SETS / "cliffs", 1_000_000),
     "groups": Workload(SETS / "groups", 5_000_000),

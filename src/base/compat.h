@@ -14,6 +14,7 @@
 #error "groupvalues needs a 64-bit platform whose compiler has 128-bit integers"
 #endif
 
+#include "access/genam.h"
 #include "access/tableam.h"
 #include "catalog/pg_proc.h"
 #include "commands/explain.h"
@@ -185,6 +186,29 @@ gv_explain_qualifies_names(const ExplainState *es)
 #define gv_create_groupingsets_path create_groupingsets_path
 #else
 #define gv_create_groupingsets_path(...) create_groupingsets_path(__VA_ARGS__, 0)
+#endif
+
+/* Begins a scan on behalf of an index or index-only scan node, which counts its searches. */
+static inline IndexScanDesc
+gv_index_beginscan(ScanState *node, Relation index, int nkeys)
+{
+	Snapshot snapshot = node->ps.state->es_snapshot;
+
+#if PG_VERSION_NUM >= 180000
+	return index_beginscan(node->ss_currentRelation, index, snapshot,
+						   IsA(node, IndexScanState)
+							   ? &((IndexScanState *) node)->iss_Instrument
+							   : &((IndexOnlyScanState *) node)->ioss_Instrument,
+						   nkeys, 0);
+#else
+	return index_beginscan(node->ss_currentRelation, index, snapshot, nkeys, 0);
+#endif
+}
+
+#if PG_VERSION_NUM >= 160000
+#define gv_relation_locator(relation) ((relation)->rd_locator)
+#else
+#define gv_relation_locator(relation) ((relation)->rd_node)
 #endif
 
 #endif /* GV_COMPAT_H */

@@ -9,6 +9,7 @@
 const char *const gv_counter_labels[GV_NCOUNTERS] = {
 	[GV_ROWS_FROM_CHILD_PLAN] = "Rows From Child Plan",
 	[GV_ROWS_FROM_HEAP_PAGES] = "Rows From Heap Pages",
+	[GV_ROWS_FROM_INDEX] = "Rows From Index",
 	[GV_GROUPS_INDEXED_DIRECTLY] = "Groups Indexed Directly",
 	[GV_GROUPS_IN_WORD_TABLES] = "Groups in Word Tables",
 	[GV_GROUPS_IN_COLUMN_TABLE] = "Groups in Column Table",

@@ -33,6 +33,7 @@ typedef enum GvRefusal
 	/* A plan beneath the node is read a row at a time. */
 	GV_REFUSED_EXPRESSION,
 	GV_REFUSED_ACCESS_METHOD,
+	GV_REFUSED_DISTANCE_ORDER,
 	GV_REFUSED_PLAN_FORM,
 } GvRefusal;
 

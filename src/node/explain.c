@@ -183,9 +183,14 @@ generic_expressions(Explaining *explaining, GvEngine *engine, GvSourceInfo *sour
 static const char *
 source_name(const GvSourceInfo *source)
 {
-	if (!source->supplies[GV_FROM_HEAP_PAGES])
-		return "child plan";
-	return source->supplies[GV_FROM_CHILD_PLAN] ? "mixed" : "heap pages";
+	const bool *supplies = source->supplies;
+
+	if (supplies[GV_FROM_CHILD_PLAN] + supplies[GV_FROM_HEAP_PAGES] + supplies[GV_FROM_INDEX] >
+		1)
+		return "mixed";
+	if (supplies[GV_FROM_INDEX])
+		return "index";
+	return supplies[GV_FROM_HEAP_PAGES] ? "heap pages" : "child plan";
 }
 
 static void

@@ -42,7 +42,8 @@ check_worthwhile(const Agg *agg, const GvAggregatesInfo *aggregates, const GvInp
 	if (!gv_pipeline_pays(&survey))
 		return GV_REFUSED_FEW_ROWS;
 	if ((agg->aggstrategy == AGG_PLAIN || agg->aggstrategy == AGG_SORTED) &&
-		aggregates->nkernels == 0 && !survey.supplies[GV_FROM_HEAP_PAGES])
+		aggregates->nkernels == 0 && !survey.supplies[GV_FROM_HEAP_PAGES] &&
+		!survey.supplies[GV_FROM_INDEX])
 		return GV_REFUSED_NOTHING_TO_GAIN;
 	return GV_ACCEPTED;
 }

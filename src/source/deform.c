@@ -39,6 +39,7 @@ typedef struct Cursors
 	const char *page;
 	int count;
 	const OffsetNumber *lines;
+	Size oversize;
 
 	/* Tuple i is at positions[i] + ahead; each positions[i] is a multiple of "alignment". */
 	uint32 positions[MaxHeapTuplesPerPage];
@@ -151,6 +152,7 @@ read_headers(Cursors *cursors, const GvTuples *tuples)
 	}
 	cursors->page = page;
 	cursors->lines = lines;
+	cursors->oversize = tuples->oversize;
 	cursors->count = count;
 	cursors->ahead = 0;
 	cursors->alignment = MAXIMUM_ALIGNOF;
@@ -246,10 +248,10 @@ point_to(const char *page, const char *from, Size size, GvArena *arena)
 static char *
 open_copies(GvArena *arena, const Cursors *cursors)
 {
-	Size bytes = 0;
+	Size bytes = cursors->oversize;
 
 	/* A page's worth is always enough, but too much to ask of a small budget. */
-	if (arena->end - arena->next >= BLCKSZ)
+	if (arena->end - arena->next >= BLCKSZ + bytes)
 		return arena->next;
 
 	for (int i = 0; i < cursors->count; i++)

@@ -22,6 +22,7 @@ typedef struct GvTuples
 	const OffsetNumber *lines;
 	int count;
 	const char *upcoming; /* where the next page probably is; only ever prefetched */
+	Size oversize;		  /* the length of a lone tuple that runs on past the page, or zero */
 } GvTuples;
 
 typedef struct GvDeformer

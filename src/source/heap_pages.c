@@ -184,7 +184,7 @@ begin_page(Pages *pages, HeapScanDesc heap)
 }
 
 static bool
-next_page(GvSupplier *supplier, GvTuples *tuples, bool *recheck)
+next_page(GvSupplier *supplier, int most, GvTuples *tuples, bool *recheck)
 {
 	Pages *pages = (Pages *) supplier;
 	bool found = IsA(pages->scan, SeqScanState) ? next_sequential_page(pages)
@@ -195,12 +195,14 @@ next_page(GvSupplier *supplier, GvTuples *tuples, bool *recheck)
 	return found;
 }
 
+static const GvSupplierMethods pages_methods = {GV_FROM_HEAP_PAGES, .next = next_page};
+
 static GvSource *
 create_scan(PlanState *node, GvWanted wanted, GvSourceContext *context)
 {
 	Pages *pages = palloc(sizeof(Pages));
 
-	*pages = (Pages){{GV_FROM_HEAP_PAGES, next_page}, (ScanState *) node};
+	*pages = (Pages){{&pages_methods}, (ScanState *) node};
 	return gv_scan_create(pages->scan, &pages->supplier, recheck_quals(node->plan), wanted,
 						  context);
 }

@@ -26,6 +26,8 @@ typedef struct GvSourceKind
 
 extern const GvSourceKind gv_append_kind;
 extern const GvSourceKind gv_heap_pages_kind;
+extern const GvSourceKind gv_index_only_kind;
+extern const GvSourceKind gv_index_rows_kind;
 extern const GvSourceKind gv_result_kind;
 extern const GvSourceKind gv_tuples_kind; /* takes any plan */
 

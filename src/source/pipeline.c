@@ -31,6 +31,10 @@ candidate_kind(const Plan *plan)
 		case T_BitmapHeapScan:
 		case T_SeqScan:
 			return &gv_heap_pages_kind;
+		case T_IndexOnlyScan:
+			return &gv_index_only_kind;
+		case T_IndexScan:
+			return &gv_index_rows_kind;
 		case T_Result:
 			return &gv_result_kind;
 		default:

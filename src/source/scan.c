@@ -50,13 +50,19 @@ typedef struct ScanSource
 	bool done;
 } ScanSource;
 
+static TupleDesc
+scanned_desc(const ScanSource *scan)
+{
+	return scan->node->ss_ScanTupleSlot->tts_tupleDescriptor;
+}
+
 static GvDeformer *
 create_page_deformer(ScanSource *scan, GvWanted wanted)
 {
 	MemoryContext caller = MemoryContextSwitchTo(scan->source.memory);
-	GvDeformer *deformer = gv_deformer_create(
-		RelationGetDescr(scan->node->ss_currentRelation), wanted.columns, wanted.values,
-		Min(scan->source.context->capacity, MaxHeapTuplesPerPage));
+	GvDeformer *deformer =
+		gv_deformer_create(scanned_desc(scan), wanted.columns, wanted.values,
+						   Min(scan->source.context->capacity, MaxHeapTuplesPerPage));
 
 	deformer->in_place = true;
 	MemoryContextSwitchTo(caller);
@@ -68,11 +74,14 @@ scan_open(GvSource *source)
 {
 	ScanSource *scan = (ScanSource *) source;
 
-	scan->output = gv_deformer_create(RelationGetDescr(scan->node->ss_currentRelation),
-									  scan->wanted.columns, scan->wanted.values,
-									  source->context->capacity);
+	scan->output = gv_deformer_create(scanned_desc(scan), scan->wanted.columns,
+									  scan->wanted.values, source->context->capacity);
 	scan->for_quals = scan->for_filter = NULL;
 	source->columns = (const GvColumn **) scan->output->columns;
+	if (scan->supplier->methods->open != NULL)
+		scan->supplier->methods->open(
+			scan->supplier,
+			Max(scan->output->nattributes, bms_prev_member(scan->tested.columns, -1)));
 }
 
 /* Narrows the tuples to those rows.  "lines" may be the array that the tuples use. */
@@ -85,7 +94,9 @@ keep_rows(GvTuples tuples, GvRows rows, OffsetNumber *lines)
 #pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
 		lines[i] = tuples.lines[rows.index[i]];
-	return (GvTuples){tuples.page, lines, rows.count, tuples.upcoming};
+	tuples.lines = lines;
+	tuples.count = rows.count;
+	return tuples;
 }
 
 static GvRows
@@ -159,13 +170,14 @@ filter_if_it_pays(ScanSource *scan, GvTuples tuples, OffsetNumber *lines)
 }
 
 static bool
-next_page(ScanSource *scan)
+next_page(ScanSource *scan, int most)
 {
 	CHECK_FOR_INTERRUPTS();
 
 	MemoryContext caller = MemoryContextSwitchTo(scan->node->ps.state->es_query_cxt);
 
-	scan->done = !scan->supplier->next(scan->supplier, &scan->unread, &scan->needs_recheck);
+	scan->done = !scan->supplier->methods->next(scan->supplier, most, &scan->unread,
+												&scan->needs_recheck);
 	MemoryContextSwitchTo(caller);
 	return !scan->done;
 }
@@ -179,8 +191,8 @@ scan_next(GvSource *source, GvBatchLimit limit)
 	int nrows = 0;
 
 	gv_deformer_start_batch(output);
-	while (!scan->done && gv_arena_used(&output->arena) < limit.bytes &&
-		   (scan->unread.count > 0 || next_page(scan)))
+	while (!scan->done && nrows < limit.rows && gv_arena_used(&output->arena) < limit.bytes &&
+		   (scan->unread.count > 0 || next_page(scan, limit.rows)))
 	{
 		/* A page is split only if it would not fit even an empty batch. */
 		if (nrows > 0 && nrows + scan->unread.count > limit.rows)
@@ -210,8 +222,19 @@ scan_rescan(GvSource *source)
 
 	scan->unread.count = 0;
 	scan->done = false;
+	if (scan->supplier->methods->rescan != NULL)
+		scan->supplier->methods->rescan(scan->supplier);
 	if (scan->program != NULL)
 		gv_program_rescan(scan->program);
+}
+
+static void
+scan_close(GvSource *source)
+{
+	GvSupplier *supplier = ((ScanSource *) source)->supplier;
+
+	if (supplier->methods->release != NULL)
+		supplier->methods->release(supplier);
 }
 
 static void
@@ -219,6 +242,7 @@ scan_release(GvSource *source)
 {
 	ScanSource *scan = (ScanSource *) source;
 
+	scan_close(source);
 	if (scan->program != NULL)
 		gv_program_release(scan->program);
 }
@@ -245,6 +269,7 @@ static const GvSourceMethods scan_methods = {
 	.next = scan_next,
 	.rescan = scan_rescan,
 	.release = scan_release,
+	.close = scan_close,
 	.push_filter = scan_push_filter,
 	.describe = scan_describe,
 };
@@ -256,7 +281,7 @@ gv_scan_create(ScanState *node, GvSupplier *supplier, List *recheck, GvWanted wa
 	ScanSource *scan = gv_source_alloc(sizeof(ScanSource), &scan_methods, context);
 	const Plan *plan = node->ps.plan;
 
-	scan->source.supply = supplier->supply;
+	scan->source.supply = supplier->methods->supply;
 	scan->node = node;
 	scan->supplier = supplier;
 	scan->wanted = gv_projection_needs(plan->targetlist, wanted);

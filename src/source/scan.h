@@ -8,17 +8,34 @@
 #include "source/deform.h"
 #include "source/source.h"
 
-/* Finds the tuples that a scan's snapshot sees.  Each supplier's struct begins with this. */
-typedef struct GvSupplier
+typedef struct GvSupplier GvSupplier;
+
+/* All but "next" are optional. */
+typedef struct GvSupplierMethods
 {
 	GvSupply supply;
 
+	/* Allocates in the current memory context.  Only so many leading attributes are read. */
+	void (*open)(GvSupplier *supplier, int nattributes);
+
 	/*
 	 * Gives some tuples of one page, which stay valid until the next call, and says
-	 * whether they need the recheck conditions.  Returns false at the end.
+	 * whether they need the recheck conditions.  Returns false at the end.  It need
+	 * not look for more than "most", but may give more.
 	 */
-	bool (*next)(struct GvSupplier *supplier, GvTuples *tuples, bool *recheck);
-} GvSupplier;
+	bool (*next)(GvSupplier *supplier, int most, GvTuples *tuples, bool *recheck);
+
+	void (*rescan)(GvSupplier *supplier);
+
+	/* Drops its pins.  The memory of "open" is about to go. */
+	void (*release)(GvSupplier *supplier);
+} GvSupplierMethods;
+
+/* Finds the tuples that a scan's snapshot sees.  Each supplier's struct begins with this. */
+struct GvSupplier
+{
+	const GvSupplierMethods *methods;
+};
 
 /* Compiles a source of a scan node's output: its quals, and then its target list. */
 extern GvSource *gv_scan_create(ScanState *node, GvSupplier *supplier, List *recheck,

@@ -15,6 +15,7 @@
 static const GvCounter supply_counters[GV_NUM_SUPPLIES] = {
 	[GV_FROM_CHILD_PLAN] = GV_ROWS_FROM_CHILD_PLAN,
 	[GV_FROM_HEAP_PAGES] = GV_ROWS_FROM_HEAP_PAGES,
+	[GV_FROM_INDEX] = GV_ROWS_FROM_INDEX,
 };
 
 void *

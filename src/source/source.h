@@ -35,6 +35,7 @@ typedef enum GvSupply
 	GV_PASSED_ON,
 	GV_FROM_CHILD_PLAN,
 	GV_FROM_HEAP_PAGES,
+	GV_FROM_INDEX,
 	GV_NUM_SUPPLIES
 } GvSupply;
 
