@@ -72,6 +72,7 @@ CALL bounded(many('max(to_hex(id / 4 + %1$s))', ', ', 40), 'true', 1, 500);
 CREATE TABLE parted (LIKE sample) PARTITION BY HASH (id);
 SELECT format('CREATE TABLE part%s PARTITION OF parted FOR VALUES WITH (MODULUS 20, REMAINDER %1$s)', i)
 FROM generate_series(0, 19) i \gexec
+CALL generated(:ROW_COUNT);
 INSERT INTO parted SELECT * FROM sample;
 ANALYZE parted;
 SELECT format($$id %% 1000 IN (%s) AND few <> ALL (ARRAY[k, 9]) AND url LIKE '/%%' || k AND amount * 2 < amount * amount + 1e30
