@@ -41,7 +41,7 @@ FROM unnest(ARRAY['few', 'many % 1500', 'ROLLUP (url, few)']) sets,
 CALL generated(:ROW_COUNT);
 
 -- Several tables' rows are written once: with marks of one word, and of several.
-CALL same('SELECT count(*), sum(f8) FROM docs WHERE id <= 400 GROUP BY CUBE (id, many, few, word)', spills => true);
+CALL same('SELECT count(*), sum(amount) FROM docs WHERE id <= 400 GROUP BY CUBE (id, many, few, word)', spills => true);
 SET work_mem = '512kB';
 CALL same('SELECT count(*), sum(id) FROM docs WHERE id <= 100 GROUP BY CUBE (id, many, few, word, maybe, url, f8)',
 		  spills => true);

@@ -117,13 +117,18 @@ make_update(int transno, int filter, int nargs)
 	return update;
 }
 
+static bool
+only_counts(const Planning *planning, int transno)
+{
+	return planning->aggregation->aggstate->pertrans[transno].transfn_oid == F_INT8INC_ANY;
+}
+
 static GvUpdate *
 plan_update(Planning *planning, int transno, List **columns)
 {
 	Aggref *aggref = state_aggref(planning, transno);
 	bool decimal = gv_states_traits(planning->states, transno).decimal_args;
-	bool counts =
-		planning->aggregation->aggstate->pertrans[transno].transfn_oid == F_INT8INC_ANY;
+	bool counts = only_counts(planning, transno);
 	int filter = gv_inputs_add_filter(planning->inputs, aggref->aggfilter);
 	GvUpdate *update =
 		make_update(transno, feed_column(columns, filter), list_length(aggref->args));
@@ -272,6 +277,25 @@ plan_set_table(Planning *planning, const GvGroupingSet *set)
 	return table;
 }
 
+/* A value that has passed its filter and is only counted need not travel, however long. */
+static GvLayout
+distinct_layout(const Planning *planning, const Distinct *distinct, GvLayout filtered)
+{
+	ListCell *cell;
+
+	foreach(cell, distinct->transnos)
+	{
+		if (!only_counts(planning, lfirst_int(cell)))
+			return filtered;
+	}
+
+	Size size = filtered.ncolumns * sizeof(GvColumnType);
+	GvColumnType *types = memcpy(palloc(size), filtered.types, size);
+
+	types[filtered.ncolumns - 1] = (GvColumnType){sizeof(bool), .byval = true};
+	return (GvLayout){filtered.ncolumns, types};
+}
+
 static GvTableSpec
 plan_filter_table(Planning *planning, GvTableSpec *target, const Distinct *distinct,
 				  int target_feed)
@@ -291,7 +315,7 @@ plan_filter_table(Planning *planning, GvTableSpec *target, const Distinct *disti
 	table.filter = distinct->filter;
 	table.target_feed = target_feed;
 
-	feed->layout = table.feeds[GV_FEED_INPUT].layout;
+	feed->layout = distinct_layout(planning, distinct, table.feeds[GV_FEED_INPUT].layout);
 	foreach(cell, distinct->transnos)
 	{
 		GvUpdate *update = make_update(lfirst_int(cell), GV_UNFILTERED, 1);

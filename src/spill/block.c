@@ -285,7 +285,11 @@ unpack_words(const char *from, Datum *values, GvRows rows, int typlen)
 static const char *
 decode_words(const char *from, Datum *values, GvRows rows, int typlen)
 {
-	if (typlen == 8)
+	bool no_gaps = rows.count > 0 && rows.index[rows.count - 1] - rows.index[0] < rows.count;
+
+	if (typlen == 8 && no_gaps)
+		memcpy(values + rows.index[0], from, rows.count * sizeof(Datum));
+	else if (typlen == 8)
 		unpack_words(from, values, rows, 8);
 	else if (typlen == 4)
 		unpack_words(from, values, rows, 4);
