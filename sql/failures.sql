@@ -46,6 +46,9 @@ SET hash_mem_multiplier = 1;
 CALL fail_everywhere('SELECT url, sum(f8) FROM small GROUP BY url', spills => true);
 CALL fail_everywhere('SELECT word, amount, count(DISTINCT few) FROM small GROUP BY 1, 2', spills => true);
 CALL fail_everywhere('SELECT token, few, count(*) FROM small GROUP BY ROLLUP (token, few)', spills => true);
+SET enable_mergejoin = off;
+SET enable_nestloop = off;
+CALL fail_everywhere('SELECT count(*), max(a.url), max(b.url) FROM small a FULL JOIN small b USING (token)', spills => true);
 
 -- Each process counts for itself, so which one fails is a matter of chance, unless the leader only waits.
 CREATE PROCEDURE fail_in_parallel(query text) LANGUAGE plpgsql AS $$
@@ -63,7 +66,7 @@ BEGIN
 		CALL expect(result.state = '53000' OR result.rows = expected, format('point %s: %s', step * step, result.message));
 		IF result.state = '53000' THEN
 			failures := failures + node_ran('{"Parallel Aware": true}')::int;
-			exchanging := exchanging + node_ran(counts => '$."Rows Exchanged" > 0')::int;
+			exchanging := exchanging + node_ran(counts => '$."Rows Exchanged" > 0 || $."Rows From Batch Join" > 0')::int;
 		END IF;
 	END LOOP;
 	CALL expect(failures >= 5 AND exchanging > 0, format('%s failures, %s with rows in the exchange', failures, exchanging));
@@ -74,6 +77,7 @@ CALL parallel_settings();
 CALL fail_in_parallel('SELECT many, count(DISTINCT url) FROM sample GROUP BY many');
 SET parallel_leader_participation = off;
 CALL fail_in_parallel('SELECT many, count(DISTINCT url) FROM sample GROUP BY many');
+CALL fail_in_parallel('SELECT a.many, count(DISTINCT b.url) FROM sample a JOIN sample b USING (id) GROUP BY 1');
 CALL default_settings();
 
 -- Memory stays flat over many executions and rescans.  A leak of 8 bytes each time would show.
@@ -108,7 +112,11 @@ CALL check_rescans('SELECT few, sum(amount + n), max(url || n), array_agg(id) FR
 CALL check_rescans($$SELECT url, amount, count(DISTINCT word) FROM tiny WHERE word <> 'w' || n GROUP BY 1, 2$$);
 CALL check_rescans('SELECT word, avg(id) FROM (SELECT * FROM tiny LIMIT n) t GROUP BY ROLLUP (word)');
 CALL check_rescans('SELECT word, avg(amount) + n FROM tiny GROUP BY word');
+SET enable_nestloop = off;
+SET enable_mergejoin = off;
+CALL check_rescans('SELECT count(*), max(b.url) FROM tiny a FULL JOIN (SELECT * FROM tiny WHERE id <> n) b USING (word)');
 SET work_mem = '64kB';
 CALL check_rescans('SELECT url, sum(id + n) FROM small GROUP BY url', times => 200);
+CALL check_rescans('SELECT max(a.url), max(b.url) FROM small a JOIN small b USING (token) WHERE a.id <> n', times => 200);
 
 CALL finish();

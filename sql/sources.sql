@@ -153,7 +153,7 @@ CALL same('SELECT many / 10, count(*) FROM indexed WHERE many < 300 AND random()
 		  source => 'child plan');
 CALL default_settings();
 CALL same($$SELECT date_trunc('day', at), sum(d.i) FROM sample JOIN documents d ON d.i = many GROUP BY 1$$,
-		  source => 'child plan');
+		  source => 'batch join');
 CALL same('SELECT coalesce(d.i, -1), d.one, count(*)
 		   FROM sample LEFT JOIN (SELECT i, 1 AS one FROM documents) d ON d.i = many GROUP BY 1, 2');
 CALL same('SELECT 10 / (d.i - 1), count(*) FROM sample JOIN documents d ON d.i = many + 2 GROUP BY 1');

@@ -30,6 +30,7 @@ _PG_init(void)
 	MarkGUCPrefixReserved("groupvalues");
 	gv_batch_startup();
 	gv_plan_startup();
+	RegisterCustomScanMethods(&gv_scan_methods);
 	gv_alternative_startup();
 	gv_planning_startup();
 }

@@ -15,7 +15,7 @@ from generator.sources import Source
 from generator.surroundings import NOTHING, SURROUNDING_NAMES
 from servers import EVENTS, Servers
 
-JOINS_ARE_READ_AS = "child plan"
+JOINS_ARE_READ_AS = "batch join"
 
 # Each must have run in a statement that was compared.
 PATHS = [

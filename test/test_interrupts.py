@@ -22,6 +22,9 @@ PAUSE = """
 PAUSED_QUERIES = {
     "while reading":
         "SELECT visitor, count(DISTINCT kind) FROM events WHERE pause_if(id = 29000) GROUP BY 1",
+    "while joining":
+        "SELECT a.kind, count(DISTINCT b.visitor) FROM events a JOIN events b USING (id)"
+        " WHERE pause_if(a.id + b.id = 58000) GROUP BY 1",
     "while emitting":
         "SELECT visitor FROM events GROUP BY 1 HAVING pause_if(count(DISTINCT kind) > 0)",
 }

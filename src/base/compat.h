@@ -181,6 +181,18 @@ gv_explain_qualifies_names(const ExplainState *es)
 #define gv_aggref_is_presorted(aggref) false
 #endif
 
+/* The joins that return inner rows alone. */
+#if PG_VERSION_NUM >= 160000
+#define gv_is_right_anti(type) ((type) == JOIN_RIGHT_ANTI)
+#else
+#define gv_is_right_anti(type) false
+#endif
+#if PG_VERSION_NUM >= 180000
+#define gv_is_right_semi(type) ((type) == JOIN_RIGHT_SEMI)
+#else
+#define gv_is_right_semi(type) false
+#endif
+
 /* 15 also wants the number of groups, which it does not use. */
 #if PG_VERSION_NUM >= 160000
 #define gv_create_groupingsets_path create_groupingsets_path

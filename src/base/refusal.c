@@ -38,12 +38,30 @@ static const char *const reasons[] = {
 	[GV_REFUSED_ACCESS_METHOD] = "The table's access method is not the heap.",
 	[GV_REFUSED_DISTANCE_ORDER] = "The index scan returns rows in order of distance.",
 	[GV_REFUSED_PLAN_FORM] = "This form of plan node has no batch version.",
+	[GV_REFUSED_LAX_OPERATOR] = "Its equality operator is not strict.",
+	[GV_REFUSED_CONDITION_MAY_FAIL] =
+		"Its condition could fail for rows that the server would not test.",
 };
 
-void
-gv_report_refusal(GvRefusal refusal)
+List *
+gv_add_refused(List *refused, const char *part, GvRefusal refusal)
 {
-	if (gv_report_refusals)
-		ereport(NOTICE, (errmsg("groupvalues leaves an aggregation to the server"),
-						 errdetail("%s", reasons[refusal])));
+	GvRefused *entry = palloc(sizeof(GvRefused));
+
+	*entry = (GvRefused){part, refusal};
+	return lappend(refused, entry);
+}
+
+void
+gv_report_refused(List *refused)
+{
+	ListCell *cell;
+
+	foreach(cell, gv_report_refusals ? refused : NIL)
+	{
+		const GvRefused *entry = lfirst(cell);
+
+		ereport(NOTICE, (errmsg("groupvalues leaves %s to the server", entry->part),
+						 errdetail("%s", reasons[entry->refusal])));
+	}
 }

@@ -5,6 +5,8 @@
 #ifndef GV_REFUSAL_H
 #define GV_REFUSAL_H
 
+#include "nodes/pg_list.h"
+
 typedef enum GvRefusal
 {
 	GV_ACCEPTED,
@@ -35,9 +37,20 @@ typedef enum GvRefusal
 	GV_REFUSED_ACCESS_METHOD,
 	GV_REFUSED_DISTANCE_ORDER,
 	GV_REFUSED_PLAN_FORM,
+	GV_REFUSED_LAX_OPERATOR,
+	GV_REFUSED_CONDITION_MAY_FAIL,
 } GvRefusal;
 
-/* Tells the client, if groupvalues.report_refusals is on. */
-extern void gv_report_refusal(GvRefusal refusal);
+/* A part of a plan that is left to the server. */
+typedef struct GvRefused
+{
+	const char *part; /* "a join", say */
+	GvRefusal refusal;
+} GvRefused;
+
+extern List *gv_add_refused(List *refused, const char *part, GvRefusal refusal);
+
+/* Tells the client of each, if groupvalues.report_refusals is on. */
+extern void gv_report_refused(List *refused);
 
 #endif /* GV_REFUSAL_H */

@@ -16,6 +16,7 @@
 #include "utils/typcache.h"
 
 #include "base/compat.h"
+#include "base/plans.h"
 #include "expr/traits.h"
 
 /*
@@ -285,4 +286,48 @@ bool
 gv_expr_may_fail(Node *node)
 {
 	return may_fail(node, NULL);
+}
+
+/* Does the node run nothing that could fail, but for its own expressions? */
+static bool
+only_moves_rows(const Plan *plan)
+{
+	switch (nodeTag(plan))
+	{
+		case T_Append:
+		case T_BitmapAnd:
+		case T_BitmapHeapScan:
+		case T_BitmapIndexScan:
+		case T_BitmapOr:
+		case T_Hash:
+		case T_HashJoin:
+		case T_IndexOnlyScan:
+		case T_IndexScan:
+		case T_Material:
+		case T_Memoize:
+		case T_MergeJoin:
+		case T_NestLoop:
+		case T_Result:
+		case T_SeqScan:
+		case T_SubqueryScan:
+			return true;
+		default:
+			return false;
+	}
+}
+
+bool
+gv_plan_may_fail(Plan *plan)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	if (!only_moves_rows(plan) || gv_expr_may_fail((Node *) gv_plan_expressions(plan)))
+		return true;
+	foreach(cell, gv_plan_children(plan))
+	{
+		if (gv_plan_may_fail(*(Plan **) lfirst(cell)))
+			return true;
+	}
+	return false;
 }

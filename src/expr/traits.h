@@ -7,7 +7,7 @@
 #ifndef GV_TRAITS_H
 #define GV_TRAITS_H
 
-#include "nodes/pg_list.h"
+#include "nodes/plannodes.h"
 
 /*
  * Can it be compiled?  Not if it is volatile, or has a SubPlan, a system column,
@@ -24,5 +24,8 @@ extern List *gv_expr_domains(Node *node);
 
 /* False only if no row can make it raise an error, other than for want of resources. */
 extern bool gv_expr_may_fail(Node *node);
+
+/* The same for a whole tree of plan nodes. */
+extern bool gv_plan_may_fail(Plan *plan);
 
 #endif /* GV_TRAITS_H */

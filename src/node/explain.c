@@ -185,6 +185,8 @@ source_name(const GvSourceInfo *source)
 {
 	const bool *supplies = source->supplies;
 
+	if (supplies[GV_FROM_BATCH_JOIN])
+		return "batch join";
 	if (supplies[GV_FROM_CHILD_PLAN] + supplies[GV_FROM_HEAP_PAGES] + supplies[GV_FROM_INDEX] >
 		1)
 		return "mixed";

@@ -36,8 +36,9 @@ wants_jit(const Agg *agg, const GvInputRules *rules)
 
 /* Under EvalPlanQual a scan returns one row.  Only MVCC lets the heap list a page's tuples. */
 static GvInputRules
-complete_rules(GvInputRules rules, const EState *estate)
+complete_rules(GvInputRules rules, const Plan *plan, const EState *estate)
 {
+	rules.shares_memory = plan->parallel_aware;
 	rules.rtable = estate->es_range_table;
 	rules.by_rows = estate->es_epq_active != NULL || !IsMVCCSnapshot(estate->es_snapshot);
 	return rules;
@@ -123,13 +124,13 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	node->options = gv_decode_options(plan->custom_private);
 	node->trace = gv_trace_add();
 
-	aggregation->rules = complete_rules(node->options.rules, estate);
+	aggregation->rules = complete_rules(node->options.rules, &plan->scan.plan, estate);
 	aggregation->aggstate = embed_aggstate(node->agg, &aggregation->rules, estate, eflags);
 	aggregation->child = outerPlanState(aggregation->aggstate);
 	aggregation->sets = gv_grouping_sets(node->agg);
 	aggregation->carried = gv_output_attnos(node->agg);
 	aggregation->streaming = node->options.streaming;
-	aggregation->exchanges_states = plan->scan.plan.parallel_aware;
+	aggregation->exchanges_states = node->options.exchanges;
 	aggregation->counters =
 		node->trace != NULL ? &node->trace->counters : palloc0(sizeof(GvCounters));
 	foreach(cell, aggregation->sets)

@@ -1,6 +1,6 @@
 /*
  * parallel.h
- *		A parallel-aware node's shared memory: the exchange, and workers' figures.
+ *		A parallel-aware node's shared memory: for workers' figures, the exchange and joins.
  */
 #ifndef GV_NODE_PARALLEL_H
 #define GV_NODE_PARALLEL_H

@@ -47,15 +47,15 @@ void
 gv_plan_startup(void)
 {
 	RegisterExtensibleNodeMethods(&marker_methods);
-	RegisterCustomScanMethods(&gv_scan_methods);
 }
 
 List *
 gv_encode_options(const GvPlanOptions *options)
 {
 	ExtensibleNode *marker = makeNode(ExtensibleNode);
-	List *numbers = list_make4_int(options->streaming, options->top_n,
-								   options->rules.immutable_only, options->rules.keep_order);
+	List *numbers =
+		list_make5_int(options->streaming, options->top_n, options->rules.immutable_only,
+					   options->rules.keep_order, options->exchanges);
 	List *encoded = list_make3(marker, makeString(pstrdup(gv_build_stamp)), numbers);
 
 	marker->extnodename = MARKER_NAME;
@@ -78,6 +78,7 @@ gv_decode_options(List *encoded)
 	GvPlanOptions options = {
 		.streaming = linitial_int(numbers),
 		.top_n = lsecond_int(numbers),
+		.exchanges = llast_int(numbers),
 		.rules = {.immutable_only = lthird_int(numbers), .keep_order = lfourth_int(numbers)},
 		.nsort_keys = list_length(encoded) - FIRST_SORT_KEY,
 		.sort_keys = palloc(list_length(encoded) * sizeof(GvSortKey)),

@@ -29,6 +29,7 @@ typedef struct GvSortKey
 typedef struct GvPlanOptions
 {
 	GvStreaming streaming;
+	bool exchanges;		/* its processes exchange their groups */
 	GvInputRules rules; /* those that the executor cannot tell for itself */
 	int top_n;			/* how many rows the Sort above keeps; 0 if unknown */
 	int nsort_keys;
@@ -40,7 +41,7 @@ extern List *gv_encode_options(const GvPlanOptions *options);
 /* Raises an error if another build encoded them. */
 extern GvPlanOptions gv_decode_options(List *encoded);
 
-/* Registers what a worker needs to read a plan. */
+/* Registers what a worker needs to read them. */
 extern void gv_plan_startup(void);
 
 static inline bool

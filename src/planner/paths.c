@@ -60,8 +60,10 @@ plan_node(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, Lis
 	node->scan.plan.targetlist = tlist;
 	node->scan.plan.lefttree = linitial(children);
 	node->custom_scan_tlist = (List *) copyObjectImpl(tlist);
-	node->custom_private = gv_encode_options(
-		&(GvPlanOptions){GV_STREAM_NEVER, {.immutable_only = true, .keep_order = true}});
+	node->custom_private =
+		gv_encode_options(&(GvPlanOptions){GV_STREAM_NEVER,
+										   path->path.parallel_aware,
+										   {.immutable_only = true, .keep_order = true}});
 	return &node->scan.plan;
 }
 

@@ -269,7 +269,6 @@ finish(const FirstPlan *first, Candidate chosen)
 		.if_few_rows = gv_may_be_trivial(reserve),
 	};
 	bool has_reserve = uses.if_stopped || uses.if_few_rows;
-	ListCell *cell;
 
 	if (chosen.planned == NULL)
 	{
@@ -282,8 +281,7 @@ finish(const FirstPlan *first, Candidate chosen)
 	if (has_reserve)
 		gv_attach_alternative(chosen.planned, reserve, uses);
 
-	foreach(cell, chosen.refusals)
-		gv_report_refusal(lfirst_int(cell));
+	gv_report_refused(chosen.refusals);
 	return chosen.planned;
 }
 

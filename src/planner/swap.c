@@ -31,6 +31,7 @@ input_rules(const Agg *agg, const GvAbove *above)
 		.rtable = above->statement->planned->rtable,
 		.immutable_only = gv_plan_is_volatile(above->statement, outerPlan(agg)),
 		.keep_order = gv_shows_input_order(&agg->plan),
+		.shares_memory = above->in_workers,
 	};
 }
 
@@ -43,7 +44,7 @@ check_worthwhile(const Agg *agg, const GvAggregatesInfo *aggregates, const GvInp
 		return GV_REFUSED_FEW_ROWS;
 	if ((agg->aggstrategy == AGG_PLAIN || agg->aggstrategy == AGG_SORTED) &&
 		aggregates->nkernels == 0 && !survey.supplies[GV_FROM_HEAP_PAGES] &&
-		!survey.supplies[GV_FROM_INDEX])
+		!survey.supplies[GV_FROM_INDEX] && !survey.supplies[GV_FROM_BATCH_JOIN])
 		return GV_REFUSED_NOTHING_TO_GAIN;
 	return GV_ACCEPTED;
 }
@@ -206,12 +207,22 @@ depend_on_domains(PlannedStmt *planned, const Plan *agg)
 	}
 }
 
+/* Only a node that is parallel aware is given shared memory, which a Parallel Hash needs. */
 static void
-finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above)
+finish_input(Plan *node, const GvInputRules *rules, List **refusals)
+{
+	GvPipelineSurvey survey = gv_survey_plan(outerPlan(outerPlan(node)), rules);
+
+	node->parallel_aware |= survey.shares_memory;
+	*refusals = list_concat(*refusals, survey.refused);
+}
+
+static void
+finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above, List **refusals)
 {
 	Plan *plan = &node->scan.plan;
 	const Agg *agg = castNode(Agg, outerPlan(plan));
-	GvPlanOptions options = {.streaming = streaming, .rules = input_rules(agg, above)};
+	GvPlanOptions options = {streaming, plan->parallel_aware, input_rules(agg, above)};
 
 	if (above->sort != NULL)
 	{
@@ -225,6 +236,8 @@ finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above)
 											   sort->collations[k], sort->nullsFirst[k]};
 	}
 	node->custom_private = gv_encode_options(&options);
+	if (above->in_workers || gv_report_refusals)
+		finish_input(plan, &options.rules, refusals);
 	depend_on_domains(above->statement->planned, &agg->plan);
 
 	/* EXPLAIN follows these references down to the Agg's expressions. */
@@ -248,7 +261,7 @@ sorts_needlessly(const Agg *agg)
 }
 
 static Plan *
-wrap_agg(Agg *agg, const GvAbove *above)
+wrap_agg(Agg *agg, const GvAbove *above, List **refusals)
 {
 	CustomScan *node = makeNode(CustomScan);
 	GvStreaming streaming = GV_STREAM_NEVER;
@@ -270,7 +283,7 @@ wrap_agg(Agg *agg, const GvAbove *above)
 	node->scan.plan.lefttree = &agg->plan;
 	node->methods = &gv_scan_methods;
 	agg->plan.initPlan = NIL;
-	finish_node(node, streaming, above);
+	finish_node(node, streaming, above, refusals);
 	return &node->scan.plan;
 }
 
@@ -279,15 +292,15 @@ swap_plan(Plan *plan, const GvAbove *above, void *refusals)
 {
 	/* One of our own paths was chosen.  It reads all its input, whatever its Agg says. */
 	if (gv_is_node(plan))
-		finish_node((CustomScan *) plan, GV_STREAM_NEVER, above);
+		finish_node((CustomScan *) plan, GV_STREAM_NEVER, above, refusals);
 	if (!IsA(plan, Agg) || is_claimed((Agg *) plan))
 		return plan;
 
 	GvRefusal refusal = check_agg((Agg *) plan, above);
 
 	if (refusal == GV_ACCEPTED)
-		return wrap_agg((Agg *) plan, above);
-	*(List **) refusals = lappend_int(*(List **) refusals, refusal);
+		return wrap_agg((Agg *) plan, above, refusals);
+	*(List **) refusals = gv_add_refused(*(List **) refusals, "an aggregation", refusal);
 	return plan;
 }
 

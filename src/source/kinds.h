@@ -25,6 +25,7 @@ typedef struct GvSourceKind
 } GvSourceKind;
 
 extern const GvSourceKind gv_append_kind;
+extern const GvSourceKind gv_hash_join_kind;
 extern const GvSourceKind gv_heap_pages_kind;
 extern const GvSourceKind gv_index_only_kind;
 extern const GvSourceKind gv_index_rows_kind;

@@ -35,6 +35,8 @@ candidate_kind(const Plan *plan)
 			return &gv_index_only_kind;
 		case T_IndexScan:
 			return &gv_index_rows_kind;
+		case T_HashJoin:
+			return &gv_hash_join_kind;
 		case T_Result:
 			return &gv_result_kind;
 		default:
@@ -42,12 +44,14 @@ candidate_kind(const Plan *plan)
 	}
 }
 
+/* Sets *refusal to why the plan is read by rows, if it is. */
 static const GvSourceKind *
-classify(const Plan *plan, const GvInputRules *rules)
+classify(const Plan *plan, const GvInputRules *rules, GvRefusal *refusal)
 {
 	const GvSourceKind *kind = rules->by_rows ? NULL : candidate_kind(plan);
 
-	return kind != NULL && kind->check(plan, rules) == GV_ACCEPTED ? kind : &gv_tuples_kind;
+	*refusal = kind != NULL ? kind->check(plan, rules) : GV_REFUSED_PLAN_FORM;
+	return *refusal == GV_ACCEPTED ? kind : &gv_tuples_kind;
 }
 
 static void
@@ -64,15 +68,25 @@ note_step(GvPipelineSurvey *survey, GvSupply supply, NodeTag type, double rows, 
 	}
 }
 
+static bool
+is_join(const Plan *plan)
+{
+	return IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop);
+}
+
 static void
 survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rules)
 {
-	const GvSourceKind *kind = classify(plan, rules);
+	GvRefusal refusal;
+	const GvSourceKind *kind = classify(plan, rules, &refusal);
 	List *inputs = kind->input_plans != NULL ? kind->input_plans(plan) : NIL;
 	ListCell *cell;
 
 	check_stack_depth();
 	note_step(survey, kind->supply, nodeTag(plan), plan->plan_rows, plan->total_cost);
+	survey->shares_memory |= kind == &gv_hash_join_kind && plan->parallel_aware;
+	if (refusal != GV_ACCEPTED && is_join(plan))
+		survey->refused = gv_add_refused(survey->refused, "a join", refusal);
 	foreach(cell, inputs)
 		survey_plan(survey, lfirst(cell), rules);
 }
@@ -160,7 +174,8 @@ create_inputs(GvSource *source)
 GvSource *
 gv_pipeline_create(PlanState *node, GvWanted wanted, GvSourceContext *context)
 {
-	const GvSourceKind *kind = classify(node->plan, &context->rules);
+	GvRefusal refusal;
+	const GvSourceKind *kind = classify(node->plan, &context->rules, &refusal);
 	GvSource *source = kind->create(node, wanted, context);
 
 	check_stack_depth();

@@ -16,6 +16,8 @@ typedef struct GvPipelineSurvey
 	double most_rows; /* that any one step handles in batches */
 	Cost scan_cost;	  /* of the sequential scans that are read by pages */
 	Cost row_cost;	  /* of the plans that the server still runs */
+	bool shares_memory;
+	List *refused; /* a GvRefused for each join that is read by rows */
 } GvPipelineSurvey;
 
 extern GvPipelineSurvey gv_survey_plan(const Plan *plan, const GvInputRules *rules);

@@ -14,6 +14,7 @@
 
 static const GvCounter supply_counters[GV_NUM_SUPPLIES] = {
 	[GV_FROM_CHILD_PLAN] = GV_ROWS_FROM_CHILD_PLAN,
+	[GV_FROM_BATCH_JOIN] = GV_ROWS_FROM_BATCH_JOIN,
 	[GV_FROM_HEAP_PAGES] = GV_ROWS_FROM_HEAP_PAGES,
 	[GV_FROM_INDEX] = GV_ROWS_FROM_INDEX,
 };
@@ -36,6 +37,15 @@ gv_source_add_input(GvSource *source, PlanState *node, GvWanted wanted)
 	*input = (GvSourceInput){node, wanted};
 	source->inputs = lappend(source->inputs, input);
 	return input;
+}
+
+void
+gv_source_share(GvSource *source, const Plan *plan, const GvSharingMethods *methods)
+{
+	GvSharer *sharer = palloc(sizeof(GvSharer));
+
+	*sharer = (GvSharer){source, methods, plan->plan_node_id};
+	source->context->sharers = lappend(source->context->sharers, sharer);
 }
 
 static void

@@ -23,6 +23,7 @@
 #define GV_SOURCE_H
 
 #include "nodes/execnodes.h"
+#include "storage/dsm.h"
 
 #include "base/counters.h"
 #include "batch/batch.h"
@@ -36,6 +37,7 @@ typedef enum GvSupply
 	GV_FROM_CHILD_PLAN,
 	GV_FROM_HEAP_PAGES,
 	GV_FROM_INDEX,
+	GV_FROM_BATCH_JOIN,
 	GV_NUM_SUPPLIES
 } GvSupply;
 
@@ -46,6 +48,7 @@ typedef struct GvInputRules
 	bool by_rows;		 /* no node may be bypassed */
 	bool immutable_only; /* a volatile call between rows may change what a stable one returns */
 	bool keep_order;	 /* an aggregate shows the order of its input */
+	bool shares_memory;	 /* the node is parallel aware, so its sources may be */
 } GvInputRules;
 
 /* What all the sources of one pipeline have in common. */
@@ -55,6 +58,7 @@ typedef struct GvSourceContext
 	int capacity;	  /* the most rows in a batch */
 	GvBudget *budget; /* whose memory context the batches are in */
 	GvCounters *counters;
+	List *sharers; /* of GvSharer */
 } GvSourceContext;
 
 /* The attributes that are asked of a source.  Of some, only the null flags are read. */
@@ -124,6 +128,26 @@ typedef struct GvSourceMethods
 	void (*describe)(GvSource *source, GvSourceInfo *info);
 } GvSourceMethods;
 
+/* For a source that works together with its counterparts in other processes. */
+typedef struct GvSharingMethods
+{
+	Size (*size)(GvSource *source, int nparticipants);
+
+	/* For the leader, before any worker starts. */
+	void (*init)(GvSource *source, void *shared, int nparticipants, dsm_segment *segment);
+	void (*reinit)(GvSource *source, void *shared);
+
+	/* With NULL, which it starts with, the source reads all its input by itself. */
+	void (*use)(GvSource *source, void *shared);
+} GvSharingMethods;
+
+typedef struct GvSharer
+{
+	GvSource *source;
+	const GvSharingMethods *methods;
+	int plan_node_id;
+} GvSharer;
+
 /* A plan that a source reads through another source. */
 typedef struct GvSourceInput
 {
@@ -163,6 +187,8 @@ extern bool gv_source_push_filter(GvSource *source, GvRowFilter *filter,
 extern void *gv_source_alloc(Size size, const GvSourceMethods *methods,
 							 GvSourceContext *context);
 extern GvSourceInput *gv_source_add_input(GvSource *source, PlanState *node, GvWanted wanted);
+extern void gv_source_share(GvSource *source, const Plan *plan,
+							const GvSharingMethods *methods);
 
 extern void gv_source_info_add_generic(GvSourceInfo *info, Plan *plan, List *exprs);
 

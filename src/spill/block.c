@@ -375,6 +375,12 @@ gv_block_reader_create(GvLayout layout, int capacity, Size max_bytes)
 	return reader;
 }
 
+void
+gv_block_reader_reset(GvBlockReader *reader)
+{
+	reader->held.nrows = 0;
+}
+
 int
 gv_block_reader_next(GvBlockReader *reader, GvBlockStream *stream,
 					 const GvColumn *const **columns)

@@ -50,6 +50,9 @@ extern Size gv_block_bytes(GvLayout layout, const GvColumn *const *columns, GvRo
 /* A reader's batches have at most "capacity" rows, and stop growing at "max_bytes". */
 extern GvBlockReader *gv_block_reader_create(GvLayout layout, int capacity, Size max_bytes);
 
+/* For a reader that has left a stream unfinished. */
+extern void gv_block_reader_reset(GvBlockReader *reader);
+
 /* Joins the stream's next blocks into a batch, and returns its rows: none at the end. */
 extern int gv_block_reader_next(GvBlockReader *reader, GvBlockStream *stream,
 								const GvColumn *const **columns);
