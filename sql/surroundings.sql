@@ -141,5 +141,7 @@ CALL same('SELECT json_agg(s)::text FROM (SELECT word, count(DISTINCT id) FROM s
 		  store => 'none');
 CALL same('SELECT json_agg(s)::text FROM (SELECT word, count(DISTINCT id) FROM sample GROUP BY word ORDER BY word) s',
 		  store => 'single string');
+CALL same('SELECT n, array_agg(many) FROM (SELECT many, count(*) AS n FROM sample GROUP BY many) s GROUP BY n ORDER BY n',
+		  source => 'child plan', counts => '$."Rows From Child Plan" == 4001');
 
 CALL finish();

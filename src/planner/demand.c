@@ -166,6 +166,17 @@ aggregation_of(const Plan *plan)
 	return IsA(plan, Agg) ? (const Agg *) plan : NULL;
 }
 
+/* Is the order of a node's rows its own doing, or else chance?  A Sort may only group them. */
+static bool
+sets_order(const Plan *plan, const GvAbove *above)
+{
+	const Agg *agg = (const Agg *) above->parent;
+
+	if (IsA(plan, Sort))
+		return agg == NULL || !IsA(agg, Agg) || ((const Sort *) plan)->numCols > agg->numCols;
+	return IsA(plan, Gather) || IsA(plan, GatherMerge);
+}
+
 static GvAbove
 pass_down(const Plan *plan, const Plan *child, const GvAbove *above)
 {
@@ -173,11 +184,13 @@ pass_down(const Plan *plan, const Plan *child, const GvAbove *above)
 	GvAbove below = {
 		.statement = above->statement,
 		.in_workers = above->in_workers || IsA(plan, Gather) || IsA(plan, GatherMerge),
-		.shows_order = above->shows_order && !IsA(plan, Sort),
+		.shows_order = above->shows_order && !sets_order(plan, above),
 	};
 
-	/* Partial states come one to a group from each process, in no set order. */
-	if (agg != NULL && !DO_AGGSPLIT_COMBINE(agg->aggsplit) && gv_shows_input_order(&agg->plan))
+	/* An input has one partial state for each group, so only a Sort could reorder those. */
+	if (agg != NULL &&
+		(!DO_AGGSPLIT_COMBINE(agg->aggsplit) || agg->aggstrategy == AGG_SORTED) &&
+		gv_shows_input_order(&agg->plan))
 		below.shows_order = true;
 	pass_bound(plan, above, &below);
 

@@ -244,10 +244,14 @@ plan_again(Query *query, const Request *request, FirstPlan *first, const GvOffer
 	if (first->streaming == GV_MAY_STOP)
 		return (Candidate){0};
 
+	/* With no identifier, pg_stat_statements does not count the statement as planned twice. */
+	query->queryId = 0;
+
 	GvStatement statement =
 		make_statement(run_planner(query, request, &(GvOffer){paths}), request->cursor_options);
 	PathsFound found = {0};
 
+	statement.planned->queryId = first->statement.planned->queryId;
 	gv_walk_statement(&statement, find_paths, &found);
 	if (!found.any || found.unfit)
 		return (Candidate){0};
