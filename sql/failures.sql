@@ -66,7 +66,7 @@ BEGIN
 		CALL expect(result.state = '53000' OR result.rows = expected, format('point %s: %s', step * step, result.message));
 		IF result.state = '53000' THEN
 			failures := failures + node_ran('{"Parallel Aware": true}')::int;
-			exchanging := exchanging + node_ran(counts => '$."Rows Exchanged" > 0 || $."Rows From Batch Join" > 0')::int;
+			exchanging := exchanging + node_ran(counts => '$."Rows Exchanged" > 0 || $."Rows Spilled by Joins" > 0')::int;
 		END IF;
 	END LOOP;
 	CALL expect(failures >= 5 AND exchanging > 0, format('%s failures, %s with rows in the exchange', failures, exchanging));

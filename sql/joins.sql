@@ -60,8 +60,9 @@ RESET groupvalues.debug_hash_bits;
 
 -- One key that is many times the budget is written a few times, not once for each tableful.
 CREATE TABLE hot AS SELECT CASE WHEN i > 200 THEN 7 ELSE i END AS k, i AS id FROM generate_series(1, 30000) i;
-ANALYZE hot;
-CALL joined('SELECT count(*), count(h.id), sum(h.id) FROM (SELECT generate_series(1, 90000) AS n) s LEFT JOIN hot h ON h.k = n',
+CREATE TABLE numbers AS SELECT generate_series(1, 60000) AS n;
+ANALYZE hot, numbers;
+CALL joined('SELECT count(*), sum(n) FROM numbers WHERE NOT EXISTS (SELECT FROM hot h WHERE h.k + 0 = n AND h.id <> n)',
 			'$."Rows Spilled by Joins" > 25000 && $."Rows Spilled by Joins" < 250000');
 CREATE FUNCTION hash_node(query text) RETURNS jsonb LANGUAGE sql
 	RETURN (SELECT n FROM plan_nodes(query, run => true) n WHERE n ->> 'Node Type' = 'Hash');
