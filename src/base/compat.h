@@ -178,7 +178,7 @@ gv_explain_qualifies_names(const ExplainState *es)
 #if PG_VERSION_NUM >= 160000
 #define gv_aggref_is_presorted(aggref) ((aggref)->aggpresorted)
 #else
-#define gv_aggref_is_presorted(aggref) false
+#define gv_aggref_is_presorted(aggref) ((void) (aggref), false)
 #endif
 
 /* The joins that return inner rows alone. */
