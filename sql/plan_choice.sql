@@ -66,7 +66,7 @@ RESET random_page_cost;
 
 -- Workers are started only for work that is certain.
 CALL parallel_settings();
-SET parallel_setup_cost = 100;
+SET parallel_setup_cost = 20;
 SET parallel_tuple_cost = 0.1;
 CALL expect(has_node('SELECT count(DISTINCT many) FROM events', 'Gather'), 'workers for a whole table');
 CALL expect(NOT has_node('SELECT count(DISTINCT many) FROM events WHERE id > 20000', 'Gather'), 'none for a range');

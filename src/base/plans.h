@@ -7,6 +7,12 @@
 
 #include "nodes/plannodes.h"
 
+static inline bool
+gv_is_join(const Plan *plan)
+{
+	return IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop);
+}
+
 /* The places that hold a plan's children, each a Plan **, with the outer child first. */
 extern List *gv_plan_children(Plan *plan);
 

@@ -25,6 +25,9 @@
 /* Workers take about twice as long to start as the planner allows, when little else is done. */
 #define LAUNCH_FACTOR 2
 
+/* At most, what a scan costs in batches against by rows. */
+#define WORST_BATCH_RATIO 0.5
+
 /* How far a function, a CTE or a foreign table is taken to be able to exceed its estimate. */
 #define UNKNOWN_SIZE_FACTOR 1000
 
@@ -61,6 +64,9 @@ floor_of_nested_loop(const PlannedStmt *statement, Plan *plan)
 	bool kept = IsA(innerPlan(plan), Material) || IsA(innerPlan(plan), Memoize);
 	double loops = !outer.rows_known ? 0 : kept ? 1 : outerPlan(plan)->plan_rows;
 
+	/* A lookup descends the index even if it finds nothing. */
+	if (IsA(innerPlan(plan), IndexScan) || IsA(innerPlan(plan), IndexOnlyScan))
+		inner.cost += innerPlan(plan)->startup_cost;
 	return (Floor){outer.cost + loops * inner.cost};
 }
 
@@ -116,8 +122,9 @@ static Floor
 floor_of_node(const PlannedStmt *statement, Plan *plan)
 {
 	Cost cost = floor_of(statement, outerPlan(outerPlan(plan))).cost;
+	GvPipelineSurvey survey = gv_survey_input(statement, plan);
 
-	return (Floor){Max(cost - gv_batch_saving(statement, plan), cost * GV_BATCH_RATIO)};
+	return (Floor){cost - Min(gv_batched_cost(plan, &survey), cost) * (1 - WORST_BATCH_RATIO)};
 }
 
 static Floor

@@ -14,6 +14,7 @@
 #include "base/settings.h"
 #include "planner/bounds.h"
 #include "planner/choice.h"
+#include "planner/joins.h"
 
 /* The share of the server's time that we may lose if the estimates are wrong. */
 #define TOLERANCE 0.1
@@ -24,8 +25,8 @@
 /* Planning again must promise to save this many times what it takes. */
 #define MIN_RETURN_ON_PLANNING 3
 
-/* Workers are repaid by the batches of a scan that costs this many times their launch. */
-#define MIN_WORK_FOR_WORKERS 4
+/* On a busy machine, only work of this many times their launch is sure to repay workers. */
+#define MIN_WORK_FOR_WORKERS 15
 
 typedef struct Findings
 {
@@ -54,28 +55,37 @@ examine(Plan *plan, const GvAbove *above, void *context)
 	return plan;
 }
 
-GvPathKinds
-gv_paths_to_try(GvStatement *first, const GvOffer *offer)
+GvAttempts
+gv_choose_attempts(GvStatement *first, const GvOffer *offer)
 {
 	if (gv_debug_force)
-		return offer->serial_saving > 0 ? GV_ALL_PATHS : GV_NO_PATHS;
+		return (GvAttempts){GV_ALL_PATHS, offer->serial_saving > 0,
+							offer->has_joins && gv_has_joins_to_hash(first)};
 
 	Cost needed = offer->effort * MIN_RETURN_ON_PLANNING;
 
-	if (Max(offer->serial_saving, offer->parallel_saving) < needed)
-		return GV_NO_PATHS;
+	if (Max(offer->serial_saving, offer->parallel_saving) < needed && !offer->has_joins)
+		return (GvAttempts){0};
 
 	Cost least = gv_least_total_cost(first->planned);
+	bool planning_is_cheap = offer->effort <= least * TOLERANCE;
+	bool workers = first->planned->parallelModeNeeded ||
+				   least >= parallel_setup_cost * MIN_WORK_FOR_WORKERS;
+	GvAttempts attempts = {
+		.paths = workers ? GV_ALL_PATHS : GV_SERIAL_PATHS,
+		.with_paths = Max(offer->serial_saving, workers ? offer->parallel_saving : 0) >= needed,
+
+		/* This one is often made in vain, and then the other as well. */
+		.with_hash_joins =
+			offer->has_joins && needed <= least * TOLERANCE && gv_has_joins_to_hash(first),
+	};
 	Findings findings = {first};
 
-	gv_walk_statement(first, examine, &findings);
-	if (findings.spares_disk ||
-		(findings.rows_are_guessed && offer->effort > least * TOLERANCE))
-		return GV_NO_PATHS;
-	if (first->planned->parallelModeNeeded ||
-		least >= parallel_setup_cost * MIN_WORK_FOR_WORKERS)
-		return GV_ALL_PATHS;
-	return offer->serial_saving >= needed ? GV_SERIAL_PATHS : GV_NO_PATHS;
+	if (attempts.with_paths || attempts.with_hash_joins)
+		gv_walk_statement(first, examine, &findings);
+	if (findings.spares_disk || (findings.rows_are_guessed && !planning_is_cheap))
+		return (GvAttempts){0};
+	return attempts;
 }
 
 static bool

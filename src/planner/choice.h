@@ -11,8 +11,16 @@
 /* Is it so likely to be over in an instant that even setting up our node could show? */
 extern bool gv_may_be_trivial(const PlannedStmt *first);
 
-/* Given the server's plan and what was found in making it, which of our paths to add. */
-extern GvPathKinds gv_paths_to_try(GvStatement *first, const GvOffer *offer);
+/* The ways in which it is worth planning again. */
+typedef struct GvAttempts
+{
+	GvPathKinds paths;
+	bool with_paths;	  /* and nothing else changed */
+	bool with_hash_joins; /* and with the paths */
+} GvAttempts;
+
+/* Takes the server's plan, and what was found in making it. */
+extern GvAttempts gv_choose_attempts(GvStatement *first, const GvOffer *offer);
 
 /* Is the second plan, with our nodes in place, about as fast even if hardly a row comes? */
 extern bool gv_cannot_lose_much(const PlannedStmt *first, const PlannedStmt *second);

@@ -14,16 +14,15 @@
 
 #include "node/plan.h"
 #include "planner/costs.h"
-#include "source/pipeline.h"
 
 /* Hashing a key, or running a kernel, against the server's call of one operator. */
 #define KERNEL_RATIO 0.4
 
 /*
- * What reading a page at a time saves of a scan's cost, at the least.  It counts
+ * What batches save of the cost of a scan or a hash join, at the least.  It counts
  * only against plans that sort: under a hashing one the swap will save it too.
  */
-#define PAGE_SOURCE_SAVING 0.25
+#define BATCH_SAVING 0.25
 
 /* A DISTINCT argument takes a second, usually large, table. */
 #define DISTINCT_OPERATORS 4
@@ -76,8 +75,12 @@ gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *wor
 						 path->pathtarget->cost.startup;
 
 	if (work->rivals_sort)
+	{
+		GvPipelineSurvey survey = gv_survey_path(root, input);
+
 		path->startup_cost -=
-			Min(gv_survey_path(root, input).scan_cost, input->total_cost) * PAGE_SOURCE_SAVING;
+			Min(survey.scan_cost + survey.join_cost, input->total_cost) * BATCH_SAVING;
+	}
 
 	/* Each process sends the groups that it has seen, unless their rows have gone ahead. */
 	if (path->parallel_aware)
@@ -88,13 +91,17 @@ gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *wor
 					   path->rows * path->pathtarget->cost.per_tuple;
 }
 
-Cost
-gv_batch_saving(const PlannedStmt *statement, const Plan *node)
+GvPipelineSurvey
+gv_survey_input(const PlannedStmt *statement, const Plan *node)
 {
 	GvInputRules rules = gv_decode_options(((const CustomScan *) node)->custom_private).rules;
-	const Plan *input = outerPlan(outerPlan(node));
 
 	rules.rtable = statement->rtable;
-	return Max(input->total_cost - gv_survey_plan(input, &rules).row_cost, 0) *
-		   (1 - GV_BATCH_RATIO);
+	return gv_survey_plan(outerPlan(outerPlan(node)), &rules);
+}
+
+Cost
+gv_batched_cost(const Plan *node, const GvPipelineSurvey *survey)
+{
+	return Max(outerPlan(outerPlan(node))->total_cost - survey->row_cost, 0);
 }

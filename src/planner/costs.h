@@ -8,6 +8,7 @@
 #include "nodes/pathnodes.h"
 
 #include "planner/eligibility.h"
+#include "source/pipeline.h"
 
 /* The work of one aggregation, over all the processes that share it. */
 typedef struct GvWork
@@ -23,10 +24,10 @@ typedef struct GvWork
 /* Sets a path's rows and costs.  "input" is partial if the path is parallel-aware. */
 extern void gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work);
 
-/* At most, what scanning and joining in batches costs against doing so by rows. */
-#define GV_BATCH_RATIO 0.5
+/* How one of our finished nodes will read its input. */
+extern GvPipelineSurvey gv_survey_input(const PlannedStmt *statement, const Plan *node);
 
-/* How much less than the plan says the input of one of our finished nodes will cost. */
-extern Cost gv_batch_saving(const PlannedStmt *statement, const Plan *node);
+/* The part of that input's cost, as the server has it, that runs in batches. */
+extern Cost gv_batched_cost(const Plan *node, const GvPipelineSurvey *survey);
 
 #endif /* GV_COSTS_H */

@@ -286,6 +286,14 @@ gv_plan_is_volatile(GvStatement *statement, Plan *plan)
 		   (statement->volatile_tree && gv_plan_tree_has(plan, gv_expr_is_volatile));
 }
 
+bool
+gv_node_may_fail(const Plan *plan)
+{
+	return IsA(plan, CteScan) || IsA(plan, ForeignScan) || IsA(plan, WindowAgg) ||
+		   gv_expr_may_fail((Node *) gv_plan_expressions(plan)) ||
+		   (IsA(plan, Agg) && gv_aggregates_may_fail(plan));
+}
+
 static void
 find_lazy_work(Plan *plan, LazyWork *work)
 {
@@ -294,18 +302,13 @@ find_lazy_work(Plan *plan, LazyWork *work)
 	ListCell *cell;
 
 	check_stack_depth();
-	work->may_fail |= gv_expr_may_fail(exprs);
-	work->mutable |= !gv_expr_is_immutable(exprs);
-	if (IsA(plan, Agg))
-	{
-		work->may_fail |= gv_aggregates_may_fail(plan);
-		work->mutable |= gv_aggregates_are_mutable(plan);
-	}
+	work->may_fail |= gv_node_may_fail(plan);
+	work->mutable |=
+		!gv_expr_is_immutable(exprs) || (IsA(plan, Agg) && gv_aggregates_are_mutable(plan));
 	if (blocks(plan))
 		return;
 
 	work->reads_input |= children == NIL;
-	work->may_fail |= IsA(plan, CteScan) || IsA(plan, ForeignScan) || IsA(plan, WindowAgg);
 	foreach(cell, children)
 		find_lazy_work(*(Plan **) lfirst(cell), work);
 }

@@ -60,6 +60,9 @@ extern bool gv_statement_is_volatile(GvStatement *statement);
 /* May it call one, or fire a trigger, while this plan makes its rows? */
 extern bool gv_plan_is_volatile(GvStatement *statement, Plan *plan);
 
+/* May some row make the node itself raise an error? */
+extern bool gv_node_may_fail(const Plan *plan);
+
 /* Does this node return each group as soon as its input has moved past it? */
 extern bool gv_streams_groups(const Plan *plan);
 

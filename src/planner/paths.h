@@ -24,6 +24,7 @@ typedef struct GvOffer
 	Cost parallel_saving;
 
 	Cost effort; /* the planner's own work */
+	bool has_joins;
 } GvOffer;
 
 /* Takes the arguments of create_upper_paths_hook. */

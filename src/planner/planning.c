@@ -10,6 +10,8 @@
  *				They hash where the server might stream, so the second plan is not made,
  *				or is dropped, if anything in the statement could tell the difference, or
  *				if wrong estimates could make it the worse one.  See choice.c.
+ *				Before that, a plan that aggregates a merge join or a nested loop is
+ *				tried with hash joins alone.  See joins.c.
  * SWAP			Our node takes the place of each eligible Agg in the plan that won.
  * ALTERNATIVE	The first plan goes along too if only the statement's caller could tell,
  *				by fetching some of the rows, or if there may turn out to be hardly any.
@@ -21,6 +23,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
+#include "utils/guc.h"
 
 #include "base/refusal.h"
 #include "base/settings.h"
@@ -28,6 +31,7 @@
 #include "node/plan.h"
 #include "planner/choice.h"
 #include "planner/demand.h"
+#include "planner/joins.h"
 #include "planner/paths.h"
 #include "planner/planning.h"
 #include "planner/swap.h"
@@ -94,8 +98,10 @@ count_join(PlannerInfo *root, RelOptInfo *join_rel, RelOptInfo *outer_rel,
 {
 	if (previous_join_paths != NULL)
 		previous_join_paths(root, join_rel, outer_rel, inner_rel, type, extra);
-	if (current_offer != NULL)
-		current_offer->effort += JOIN_EFFORT;
+	if (current_offer == NULL)
+		return;
+	current_offer->effort += JOIN_EFFORT;
+	current_offer->has_joins = true;
 }
 
 static PlannedStmt *
@@ -232,34 +238,84 @@ second_works_ahead(const FirstPlan *first)
 	return first->swap_works_ahead || first->streaming == GV_CALLER_DECIDES;
 }
 
-/* Has no plan unless one with our paths is different, and fit to be used. */
-static Candidate
-plan_again(Query *query, const Request *request, FirstPlan *first, const GvOffer *offer)
+static GvStatement
+replan(Query *query, const Request *request, const FirstPlan *first, GvPathKinds paths)
 {
-	GvPathKinds paths = gv_paths_to_try(&first->statement, offer);
-
-	if (paths == GV_NO_PATHS)
-		return (Candidate){0};
-	gv_walk_statement(&first->statement, find_streaming, first);
-	if (first->streaming == GV_MAY_STOP)
-		return (Candidate){0};
-
 	/* With no identifier, pg_stat_statements does not count the statement as planned twice. */
 	query->queryId = 0;
 
-	GvStatement statement =
-		make_statement(run_planner(query, request, &(GvOffer){paths}), request->cursor_options);
+	PlannedStmt *planned = run_planner(query, request, &(GvOffer){paths});
+
+	planned->queryId = first->statement.planned->queryId;
+	return make_statement(planned, request->cursor_options);
+}
+
+static Candidate
+admit(GvStatement statement, const FirstPlan *first, bool needs_path)
+{
 	PathsFound found = {0};
 
-	statement.planned->queryId = first->statement.planned->queryId;
 	gv_walk_statement(&statement, find_paths, &found);
-	if (!found.any || found.unfit)
+	if (found.unfit || (needs_path && !found.any))
 		return (Candidate){0};
 
 	Candidate second = swap(statement, second_works_ahead(first));
 
 	return gv_cannot_lose_much(first->statement.planned, second.planned) ? second
 																		 : (Candidate){0};
+}
+
+static void
+disable(const char *setting)
+{
+	set_config_option(setting, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+					  false);
+}
+
+static Candidate
+plan_with_hash_joins(Query *query, const Request *request, const FirstPlan *first,
+					 GvPathKinds paths)
+{
+	int level = NewGUCNestLevel();
+
+	disable("enable_mergejoin");
+	disable("enable_nestloop");
+
+	GvStatement statement = replan(query, request, first, paths);
+
+	AtEOXact_GUC(true, level);
+
+	Candidate second = admit(statement, first, false);
+
+	if (second.planned == NULL)
+		return second;
+
+	GvStatement rival = make_statement((PlannedStmt *) copyObjectImpl(first->statement.planned),
+									   request->cursor_options);
+
+	gv_swap_aggregates(&rival);
+	return gv_hash_joins_win(&rival, &statement) ? second : (Candidate){0};
+}
+
+/* Has no plan unless another is different, and fit to be used. */
+static Candidate
+plan_again(Query *query, const Request *request, FirstPlan *first, const GvOffer *offer)
+{
+	GvAttempts attempts = gv_choose_attempts(&first->statement, offer);
+	Candidate second = {0};
+
+	if (!attempts.with_paths && !attempts.with_hash_joins)
+		return second;
+	gv_walk_statement(&first->statement, find_streaming, first);
+	if (first->streaming == GV_MAY_STOP)
+		return second;
+
+	if (attempts.with_hash_joins)
+		second = plan_with_hash_joins((Query *) copyObjectImpl(query), request, first,
+									  attempts.paths);
+	if (second.planned == NULL && attempts.with_paths)
+		second = admit(replan(query, request, first, attempts.paths), first, true);
+	return second;
 }
 
 /* Makes the finished statement from the second plan if there is one, and else the first. */

@@ -12,6 +12,7 @@
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 
+#include "base/plans.h"
 #include "source/kinds.h"
 #include "source/pipeline.h"
 
@@ -68,12 +69,6 @@ note_step(GvPipelineSurvey *survey, GvSupply supply, NodeTag type, double rows, 
 	}
 }
 
-static bool
-is_join(const Plan *plan)
-{
-	return IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop);
-}
-
 static void
 survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rules)
 {
@@ -85,7 +80,9 @@ survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rule
 	check_stack_depth();
 	note_step(survey, kind->supply, nodeTag(plan), plan->plan_rows, plan->total_cost);
 	survey->shares_memory |= kind == &gv_hash_join_kind && plan->parallel_aware;
-	if (refusal != GV_ACCEPTED && is_join(plan))
+	if (kind == &gv_hash_join_kind)
+		survey->joins = lappend(survey->joins, unconstify(Plan *, plan));
+	if (refusal != GV_ACCEPTED && gv_is_join(plan))
 		survey->refused = gv_add_refused(survey->refused, "a join", refusal);
 	foreach(cell, inputs)
 		survey_plan(survey, lfirst(cell), rules);
@@ -123,6 +120,14 @@ survey_path(GvPipelineSurvey *survey, PlannerInfo *root, const Path *path)
 		inputs = list_make1(((const ProjectionPath *) path)->subpath);
 	else if (IsA(path, AppendPath))
 		inputs = ((const AppendPath *) path)->subpaths;
+	else if (IsA(path, HashPath))
+	{
+		const JoinPath *join = (const JoinPath *) path;
+
+		inputs = list_make2(join->outerjoinpath, join->innerjoinpath);
+		survey->join_cost += path->total_cost - join->outerjoinpath->total_cost -
+							 join->innerjoinpath->total_cost;
+	}
 
 	GvSupply supply = inputs != NIL				? GV_PASSED_ON
 					  : scans_pages(root, path) ? GV_FROM_HEAP_PAGES

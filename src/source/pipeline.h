@@ -17,12 +17,14 @@ typedef struct GvPipelineSurvey
 	Cost scan_cost;	  /* of the sequential scans that are read by pages */
 	Cost row_cost;	  /* of the plans that the server still runs */
 	bool shares_memory;
-	List *refused; /* a GvRefused for each join that is read by rows */
+	Cost join_cost; /* of a path's hash joins, without their inputs */
+	List *joins;	/* a plan's HashJoins that run in batches */
+	List *refused;	/* a GvRefused for each join that is read by rows */
 } GvPipelineSurvey;
 
 extern GvPipelineSurvey gv_survey_plan(const Plan *plan, const GvInputRules *rules);
 
-/* The same for a path, in which only sequential scans are recognised. */
+/* The same for a path, in which only sequential scans and hash joins are recognised. */
 extern GvPipelineSurvey gv_survey_path(PlannerInfo *root, const Path *path);
 
 /* Are there enough rows to repay setting up? */
