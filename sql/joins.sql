@@ -147,6 +147,17 @@ CALL joined('SELECT count(*), max(p.tag) FROM probe p JOIN lhs l ON l.k = p.k AN
 CALL joined('SELECT count(*), max(p.tag) FROM probe p LEFT JOIN lhs l USING (k)', '$."Rows Dropped by Join Keys" == 0');
 CALL joined('SELECT count(*), max(tag) FROM probe JOIN build USING (id)', '$."Rows Dropped by Join Keys" < 2500');
 
+-- Keys that all come from one inner row are looked up once for that row, through further joins too.
+\set by_code '$."Rows Grouped by Joined Row" > 5000'
+CALL joined('SELECT b.short, b.v, count(*), sum(p.id) FROM probe p JOIN build b ON b.id = p.v WHERE b.id < 20 GROUP BY 1, 2', :'by_code');
+CALL joined('SELECT b.short, count(*), sum(l.v) FROM probe p LEFT JOIN (SELECT * FROM build WHERE id < 12) b ON b.id = p.v
+			 LEFT JOIN lhs l ON l.k = coalesce(b.v, 0) + p.v GROUP BY 1', :'by_code');
+CALL joined('SELECT b.short, p.tag, count(*) FROM probe p JOIN build b ON b.id = p.v WHERE b.id < 20 GROUP BY 1, 2',
+			'$."Rows Grouped by Joined Row" == 0');
+CALL joined('SELECT n, s.* FROM generate_series(0, 3) n, LATERAL (
+				 SELECT b.short, count(*) FROM probe p JOIN (SELECT * FROM build WHERE id BETWEEN 1 + n AND 12) b ON b.id = p.v
+				 GROUP BY 1 OFFSET 0) s', :'by_code');
+
 -- Every node beneath has the server's row counts.
 CREATE FUNCTION row_counts(query text) RETURNS jsonb[] LANGUAGE sql AS $$
 	SELECT array_agg(jsonb_build_array(n -> 'Node Type', n -> 'Actual Rows', n -> 'Actual Loops',

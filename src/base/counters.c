@@ -13,6 +13,7 @@ const char *const gv_counter_labels[GV_NCOUNTERS] = {
 	[GV_ROWS_FROM_BATCH_JOIN] = "Rows From Batch Join",
 	[GV_ROWS_DROPPED_BY_JOIN_FILTER] = "Rows Dropped by Join Keys",
 	[GV_JOIN_ROWS_SPILLED] = "Rows Spilled by Joins",
+	[GV_ROWS_GROUPED_BY_CODE] = "Rows Grouped by Joined Row",
 	[GV_GROUPS_INDEXED_DIRECTLY] = "Groups Indexed Directly",
 	[GV_GROUPS_IN_WORD_TABLES] = "Groups in Word Tables",
 	[GV_GROUPS_IN_COLUMN_TABLE] = "Groups in Column Table",

@@ -28,6 +28,18 @@ typedef struct GvRows
 	int count;
 } GvRows;
 
+/*
+ * Small numbers that stand for a column's values, such as which row of a join's table
+ * they are from.  Within a dictionary, rows with the same code have the same value in
+ * every batch, and all of a batch's columns have the same codes.
+ */
+typedef struct GvCodes
+{
+	uint64 dictionary; /* 0 if there are no codes */
+	uint32 range;
+	uint32 *of; /* by row */
+} GvCodes;
+
 typedef struct GvColumn
 {
 	Datum *values;
@@ -37,6 +49,8 @@ typedef struct GvColumn
 	/* Only for a numeric column in decimal form; see decimal.h. */
 	int scale;
 	uint8 *scales;
+
+	GvCodes codes;
 } GvColumn;
 
 /* How a column's values are laid out. */

@@ -50,6 +50,7 @@ mask_column(GvForms *forms, GvColumn *masked, const GvColumn *column, const GvCo
 					 gv_column_is_null(column, row);
 	}
 	*masked = *column;
+	masked->codes.dictionary = 0;
 	masked->nulls = nulls;
 	masked->has_nulls = true;
 	return masked;

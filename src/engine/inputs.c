@@ -93,6 +93,7 @@ gv_inputs_prepare(GvInputs *inputs, const GvAggregation *aggregation, GvBudget *
 				  int capacity, Size batch_bytes)
 {
 	PlanState *child = aggregation->child;
+	GvWanted wanted = gv_inputs_wanted(inputs);
 	ListCell *cell;
 
 	inputs->capacity = capacity;
@@ -107,9 +108,16 @@ gv_inputs_prepare(GvInputs *inputs, const GvAggregation *aggregation, GvBudget *
 
 		gv_outputs_add(inputs->outputs, input->expr, input->type.decimal, input->filter);
 	}
+	foreach(cell, aggregation->sets)
+	{
+		const GvGroupingSet *set = lfirst(cell);
+
+		for (int k = 0; k < set->nkeys; k++)
+			wanted.keys = bms_add_member(wanted.keys, set->attnos[k]);
+	}
 	inputs->context =
 		(GvSourceContext){aggregation->rules, capacity, budget, aggregation->counters};
-	inputs->source = gv_pipeline_create(child, gv_inputs_wanted(inputs), &inputs->context);
+	inputs->source = gv_pipeline_create(child, wanted, &inputs->context);
 }
 
 static void

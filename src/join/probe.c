@@ -22,7 +22,8 @@ gv_probe_create(GvProbeDepth policy, int capacity)
 		.policy = policy,
 		.pairs = {palloc(capacity * sizeof(uint16)),
 				  {.records = palloc(capacity * sizeof(GvRecord *)),
-				   .cursors = palloc(capacity * sizeof(char *))}},
+				   .cursors = palloc(capacity * sizeof(char *))},
+				  palloc0(capacity * sizeof(uint32))},
 		.hashes = palloc(capacity * sizeof(uint64)),
 		.matched = palloc(capacity * sizeof(bool)),
 		.chains = palloc(capacity * sizeof(uint32)),
@@ -81,12 +82,16 @@ take_heads(GvProbe *probe, int most)
 	const uint16 *active = probe->active + probe->position;
 	const uint32 *chains = probe->chains;
 	GvRecord **records = probe->pairs.inner.records;
+	uint32 *handles = probe->pairs.handles;
 	int count = Min(most, probe->nactive - probe->position);
 
 	memcpy(probe->pairs.outer, active, count * sizeof(uint16));
 #pragma GCC unroll 4
 	for (int i = 0; i < count; i++)
-		records[i] = gv_store_record(pages, chains[active[i]]);
+	{
+		handles[i] = chains[active[i]];
+		records[i] = gv_store_record(pages, handles[i]);
+	}
 	probe->position += count;
 	return count;
 }
@@ -101,6 +106,7 @@ take_one_each(GvProbe *probe, int most, bool direct)
 	uint32 *chains = probe->chains;
 	uint16 *outer = probe->pairs.outer;
 	GvRecord **records = probe->pairs.inner.records;
+	uint32 *handles = probe->pairs.handles;
 	int end = Min(probe->nactive, probe->position + most);
 	int nsurvivors = probe->nsurvivors;
 	int count = 0;
@@ -109,13 +115,15 @@ take_one_each(GvProbe *probe, int most, bool direct)
 	{
 		int row = active[position];
 		uint32 hash = direct ? 0 : gv_record_hash(probe->hashes[row], finisher);
-		GvRecord *record = gv_store_record(pages, chains[row]);
+		uint32 handle = chains[row];
+		GvRecord *record = gv_store_record(pages, handle);
 
 		prefetch_chain(probe, pages, position + GV_PREFETCH_ROWS);
 		while (!direct && unlikely(record->hash != hash) && record->next != 0)
-			record = gv_store_record(pages, record->next);
+			record = gv_store_record(pages, handle = record->next);
 
 		outer[count] = row;
+		handles[count] = handle;
 		records[count] = record;
 		count += direct || record->hash == hash;
 		chains[row] = record->next;
@@ -135,6 +143,7 @@ take_runs(GvProbe *probe, int most, bool direct)
 	uint64 finisher = gv_hash_finisher();
 	uint16 *outer = probe->pairs.outer;
 	GvRecord **records = probe->pairs.inner.records;
+	uint32 *handles = probe->pairs.handles;
 	int count = 0;
 
 	while (count < most && probe->position < probe->nactive)
@@ -150,6 +159,7 @@ take_runs(GvProbe *probe, int most, bool direct)
 			GvRecord *record = gv_store_record(pages, next);
 
 			outer[count] = row;
+			handles[count] = next;
 			records[count] = record;
 			count += direct || record->hash == hash;
 			next = record->next;
@@ -228,6 +238,7 @@ gv_pairs_keep(GvPairs *pairs, GvRows kept)
 	{
 		outer[i] = outer[kept.index[i]];
 		records[i] = records[kept.index[i]];
+		pairs->handles[i] = pairs->handles[kept.index[i]];
 	}
 	pairs->inner.count = kept.count;
 	pairs->inner.nstepped = 0;
@@ -251,5 +262,10 @@ gv_pairs_outer_column(const GvPairs *pairs, const GvColumn *column, GvColumn *bu
 	buffer->has_nulls = column->has_nulls;
 	for (int i = 0; column->has_nulls && i < count; i++)
 		buffer->nulls[i] = column->nulls[outer[i]];
+
+	buffer->codes.dictionary = buffer->codes.of != NULL ? column->codes.dictionary : 0;
+	buffer->codes.range = column->codes.range;
+	for (int i = 0; buffer->codes.dictionary != 0 && i < count; i++)
+		buffer->codes.of[i] = column->codes.of[outer[i]];
 	return buffer;
 }

@@ -18,6 +18,7 @@ typedef struct GvPairs
 {
 	uint16 *outer;
 	GvRecordList inner; /* which has the count */
+	uint32 *handles;	/* of those records, if they are candidates */
 	bool in_step;		/* outer[i] is i */
 } GvPairs;
 
@@ -65,7 +66,8 @@ extern bool gv_probe_next(GvProbe *probe, int most);
 /* Narrows the pairs to those selected, and renumbers them. */
 extern void gv_pairs_keep(GvPairs *pairs, GvRows kept);
 
-/* Returns a column of the outer batch by pair, in "buffer" unless it already is. */
+/* Returns a column of the outer batch by pair, in "buffer" unless it already is.  It has no
+ * codes unless "buffer" has room. */
 extern const GvColumn *gv_pairs_outer_column(const GvPairs *pairs, const GvColumn *column,
 											 GvColumn *buffer);
 

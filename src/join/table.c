@@ -10,6 +10,7 @@
 
 #include "access/tupmacs.h"
 #include "port/atomics.h"
+#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
 #include "base/hash.h"
@@ -29,7 +30,12 @@
 
 #define LINKED_AT_ONCE 256
 
+/* An array by code is worth having while it stays near the cache. */
+#define MAX_CODES (512 * 1024)
+
 static const GvJoinSummary empty_summary = {.low = PG_INT64_MAX, .high = PG_INT64_MIN};
+
+static uint64 ntables_made = 0;
 
 void
 gv_join_table_header_init(GvJoinTableHeader *header, Size limit)
@@ -57,6 +63,7 @@ gv_join_table_create(MemoryContext parent, GvJoinKeys keys, const GvRecordFormat
 
 	*table =
 		(GvJoinTable){keys, {format, &header->totals, area, context}, header, empty_summary};
+	table->dictionary = ++ntables_made;
 	return table;
 }
 
@@ -285,14 +292,14 @@ gv_join_table_link(GvJoinTable *table)
 	}
 }
 
-static GvRows
+static pg_attribute_always_inline GvRows
 find_direct(const GvJoinTable *table, const Datum *keys, GvRows rows, uint32 *heads,
-			uint16 *buffer)
+			uint16 *buffer, int width)
 {
 	const uint32 *directory = table->directory;
-	int width = table->keys.keys[0].sides[GV_OUTER].type.typlen;
 	uint64 low = table->header->summary.low;
 	uint64 nslots = table->header->nslots;
+	uint32 least = PG_UINT32_MAX;
 	int count = 0;
 
 #pragma GCC unroll 4
@@ -300,9 +307,16 @@ find_direct(const GvJoinTable *table, const Datum *keys, GvRows rows, uint32 *he
 	{
 		int row = rows.index[i];
 		uint64 slot = (uint64) gv_widen(keys[row], width) - low;
+		uint32 head = directory[Min(slot, nslots)];
 
-		heads[row] = directory[Min(slot, nslots)];
+		heads[row] = head;
+		least = Min(least, head);
 	}
+
+	/* Through a foreign key, every row finds one. */
+	if (least != 0)
+		return (GvRows){memmove(buffer, rows.index, rows.count * sizeof(uint16)), rows.count};
+
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
@@ -345,8 +359,15 @@ GvRows
 gv_join_table_find(const GvJoinTable *table, const GvColumn *const *keys, GvRows rows,
 				   const uint64 *hashes, uint32 *heads, uint16 *buffer)
 {
-	return table->header->direct ? find_direct(table, keys[0]->values, rows, heads, buffer)
-								 : find_hashed(table, hashes, rows, heads, buffer);
+	int width = table->keys.keys[0].sides[GV_OUTER].type.typlen;
+
+	if (!table->header->direct)
+		return find_hashed(table, hashes, rows, heads, buffer);
+	if (width == 4)
+		return find_direct(table, keys[0]->values, rows, heads, buffer, 4);
+	if (width == 8)
+		return find_direct(table, keys[0]->values, rows, heads, buffer, 8);
+	return find_direct(table, keys[0]->values, rows, heads, buffer, width);
 }
 
 void
@@ -354,6 +375,23 @@ gv_join_table_gather(const GvJoinTable *table, GvRecordList *list, int column, G
 {
 	gv_records_gather(table->store.format, list, column,
 					  (table->header->summary.nullable & nullable_bit(column)) != 0, result);
+}
+
+void
+gv_join_table_codes(const GvJoinTable *table, const uint32 *handles, int count, GvCodes *codes)
+{
+	/* Two records' handles differ by at least the size of the shortest. */
+	int shift =
+		pg_leftmost_one_pos32(MAXALIGN(table->store.format->fixed_bytes) / MAXIMUM_ALIGNOF);
+	uint64 range = ((uint64) table->header->totals.npages * GV_PAGE_UNITS >> shift) + 1;
+	uint32 *of = codes->of;
+
+	codes->dictionary = range <= MAX_CODES ? table->dictionary : 0;
+	if (codes->dictionary == 0)
+		return;
+	codes->range = (uint32) range;
+	for (int i = 0; i < count; i++)
+		of[i] = handles[i] >> shift;
 }
 
 Size

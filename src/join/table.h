@@ -48,6 +48,7 @@ typedef struct GvJoinTable
 	GvJoinTableHeader *header;
 	GvJoinSummary added; /* by this process */
 	void *directory;
+	uint64 dictionary; /* tells this table from any other that the process has had */
 } GvJoinTable;
 
 extern void gv_join_table_header_init(GvJoinTableHeader *header, Size limit);
@@ -80,6 +81,10 @@ extern GvRows gv_join_table_find(const GvJoinTable *table, const GvColumn *const
 
 extern void gv_join_table_gather(const GvJoinTable *table, GvRecordList *list, int column,
 								 GvColumn *result);
+
+/* Makes codes of some handles, unless the table is too large for an array by code to pay. */
+extern void gv_join_table_codes(const GvJoinTable *table, const uint32 *handles, int count,
+								GvCodes *codes);
 
 extern Size gv_join_table_bytes(const GvJoinTable *table);
 

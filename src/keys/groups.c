@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "keys/clustered.h"
+#include "keys/code_map.h"
 #include "keys/groups.h"
 #include "keys/hashed.h"
 
@@ -20,6 +21,9 @@ gv_groups_create(const GvGroupsSpec *spec, GvArena *arena, GvBudget *budget, int
 	groups->budget = budget;
 	groups->counters = counters;
 	groups->capacity = capacity;
+	if (!spec->clustered && spec->nkeys > 0 &&
+		(spec->nkeys > 1 || !spec->keys[0].kind->integer))
+		groups->code_map = gv_code_map_create();
 	groups->founders = palloc(capacity * sizeof(uint16));
 	groups->values = palloc(spec->ncolumns * sizeof(GvValues));
 	for (int i = 0; i < spec->ncolumns; i++)
@@ -45,9 +49,19 @@ void
 gv_groups_reset(GvGroups *groups)
 {
 	groups->methods->reset(groups);
+	if (groups->code_map != NULL)
+		gv_code_map_reset(groups->code_map);
 	groups->ngroups = groups->ncollided = 0;
 	for (int i = 0; i < groups->spec.ncolumns; i++)
 		gv_values_reset(&groups->values[i]);
+}
+
+GvRows
+gv_groups_find(GvGroups *groups, const GvColumn *const *columns, GvRows rows, uint32 *ids)
+{
+	return groups->code_map != NULL
+			   ? gv_code_map_find(groups->code_map, groups, columns, rows, ids)
+			   : groups->methods->find(groups, columns, rows, ids);
 }
 
 void

@@ -33,11 +33,8 @@ extern const char *gv_groups_store_name(const GvGroupsSpec *spec);
 extern void gv_groups_reset(GvGroups *groups);
 
 /* Returns the rows that have no group.  Sets ids[row] for all, unless there are no keys. */
-static inline GvRows
-gv_groups_find(GvGroups *groups, const GvColumn *const *columns, GvRows rows, uint32 *ids)
-{
-	return groups->methods->find(groups, columns, rows, ids);
-}
+extern GvRows gv_groups_find(GvGroups *groups, const GvColumn *const *columns, GvRows rows,
+							 uint32 *ids);
 
 /* While there is no group, suits the values' layout to the rows that come first. */
 extern void gv_groups_fit_values(GvGroups *groups, const GvColumn *const *columns, GvRows rows);

@@ -45,6 +45,7 @@ struct GvGroups
 	uint32 ncollided; /* of them, those that only their order tells from another */
 	GvBudget *budget;
 	GvCounters *counters;
+	struct GvCodeMap *code_map; /* NULL if the store is as quick */
 	int capacity;
 
 	/* The rows that founded a group in this insertion, in the order of their ids. */

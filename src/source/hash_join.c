@@ -69,11 +69,18 @@ fetch_column(GvSource *source, GvSide side, AttrNumber attno, GvColumn *buffer)
 	HashJoinSource *self = (HashJoinSource *) source;
 	GvJoin *join = self->join;
 	int column = self->sides[side].column_of[attno - 1];
+	GvPairs *pairs = &join->probe->pairs;
 
+	if (buffer->codes.of == NULL && bms_is_member(attno, self->sides[side].input->wanted.keys))
+		buffer->codes.of =
+			MemoryContextAlloc(source->memory, source->context->capacity * sizeof(uint32));
 	if (side == GV_OUTER)
-		return gv_pairs_outer_column(&join->probe->pairs, join->columns[GV_OUTER][column],
-									 buffer);
-	gv_join_table_gather(join->table, &join->probe->pairs.inner, column, buffer);
+		return gv_pairs_outer_column(pairs, join->columns[GV_OUTER][column], buffer);
+
+	gv_join_table_gather(join->table, &pairs->inner, column, buffer);
+	buffer->codes.dictionary = 0;
+	if (buffer->codes.of != NULL && join->state == GV_JOIN_MATCHING)
+		gv_join_table_codes(join->table, pairs->handles, pairs->inner.count, &buffer->codes);
 	return buffer;
 }
 
@@ -476,6 +483,7 @@ create_hash_join(PlanState *node, GvWanted wanted, GvSourceContext *context)
 						  side == GV_OUTER ? outerPlanState(node) : outerPlanState(self->hash),
 						  key_expressions(clauses, side, spec.fills[side]),
 						  gv_join_output_vars(self->output, side));
+		self->sides[side].input->wanted.keys = gv_join_output_keys(self->output, side);
 		spec.layouts[side] = self->sides[side].layout;
 	}
 	self->join = gv_join_create(&spec, node->state);

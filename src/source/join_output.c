@@ -103,6 +103,22 @@ gv_join_output_vars(const GvJoinOutput *output, GvSide side)
 	return vars;
 }
 
+Bitmapset *
+gv_join_output_keys(const GvJoinOutput *output, GvSide side)
+{
+	Bitmapset *numbers = gv_projection_needs(output->tlist, output->wanted).keys;
+	Bitmapset *attnos = NULL;
+
+	for (int number = -1; (number = bms_next_member(numbers, number)) >= 0;)
+	{
+		const Var *var = list_nth(output->vars, number - 1);
+
+		if (side_of(var) == side)
+			attnos = bms_add_member(attnos, var->varattno);
+	}
+	return attnos;
+}
+
 GvSource *
 gv_join_output_project(GvJoinOutput *output)
 {

@@ -36,6 +36,9 @@ extern GvJoinOutput *gv_join_output_create(GvSource *join, JoinState *node, GvWa
 /* The Vars of one side that may be fetched, in the order in which each step asks for them. */
 extern List *gv_join_output_vars(const GvJoinOutput *output, GvSide side);
 
+/* The attributes of one side that come out as the reader's grouping keys. */
+extern Bitmapset *gv_join_output_keys(const GvJoinOutput *output, GvSide side);
+
 /* The source to hand to the pipeline: the node's target list, over the join. */
 extern GvSource *gv_join_output_project(GvJoinOutput *output);
 

@@ -50,6 +50,8 @@ gv_projection_needs(List *tlist, GvWanted wanted)
 						   bms_is_member(entry->resno, wanted.values));
 		else
 			gv_want_vars(&needed, (Node *) entry->expr);
+		if (IsA(entry->expr, Var) && bms_is_member(entry->resno, wanted.keys))
+			needed.keys = bms_add_member(needed.keys, ((Var *) entry->expr)->varattno);
 	}
 	return needed;
 }

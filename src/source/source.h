@@ -66,6 +66,7 @@ typedef struct GvWanted
 {
 	Bitmapset *columns;
 	Bitmapset *values; /* a subset */
+	Bitmapset *keys;   /* of those, the ones that rows are grouped by, for which codes help */
 } GvWanted;
 
 /*
