@@ -24,7 +24,9 @@ CALL refused('SELECT array_agg(id ORDER BY f8) FROM sample');
 CALL refused('SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY id) FROM sample');
 CALL refused('SELECT sum(unpredictable(id)) FROM sample GROUP BY few');
 CALL refused('SELECT count(*) FILTER (WHERE random() < 2) FROM sample GROUP BY few');
-CALL refused('SELECT sum((SELECT id)) FROM sample GROUP BY few');
+SELECT format('CREATE VIEW deep AS SELECT %sid%s AS id FROM sample', repeat('abs(', 200), repeat(')', 200)) AS deep \gset
+:deep;
+CALL refused('SELECT sum(id) FROM deep');
 CALL refused('SELECT last(id) FROM sample GROUP BY few');
 CALL refused('SELECT sum(DISTINCT f8) FROM sample');
 CALL refused('SELECT sum(DISTINCT amount) FROM sample');

@@ -13,7 +13,9 @@
 #include "batch/batch.h"
 #include "loading.h"
 #include "node/alternative.h"
+#include "node/batches.h"
 #include "node/plan.h"
+#include "node/sieve.h"
 #include "node/trace.h"
 #include "planner/planning.h"
 
@@ -31,6 +33,8 @@ _PG_init(void)
 	gv_batch_startup();
 	gv_plan_startup();
 	RegisterCustomScanMethods(&gv_scan_methods);
+	RegisterCustomScanMethods(&gv_sieve_methods);
+	gv_batches_startup();
 	gv_alternative_startup();
 	gv_planning_startup();
 }

@@ -12,7 +12,7 @@ from client import Connection, Row
 from generator.aggregates import ROUNDED, ROUNDING_ERRORS, SEQUENCED
 from generator.cases import Case, Fixed
 from generator.surroundings import ARGUMENT
-from runner.plans import Node, Plan, is_ours, walk
+from runner.plans import Node, Plan, is_ours, is_sieve, walk
 
 MISMATCH = "mismatch"
 INVALID = "invalid"
@@ -42,6 +42,8 @@ def _aggregates(node: Node) -> bool:
 def _shape(node: Node) -> object:
     """What decides which rows reach each aggregation, and in which order."""
     label: tuple[object, ...]
+    if is_sieve(node):
+        return _shape(node["Plans"][0])
     if _aggregates(node):
         streams = node.get("Strategy") == "Sorted" or node.get("Key Store") == "clustered"
         sorts_again = any("Sort Key" in keys for keys in node.get("Grouping Sets", ())

@@ -27,7 +27,8 @@ PATHS = [
     *(f"counter: {counter}" for counter in (
         "Groups Indexed Directly", "Groups in Word Tables", "Groups in Column Table",
         "Groups in Collision Tree", "Passes Without Packing", "Rows Rolled Up", "Rows Spilled",
-        "Rows Exchanged", "Groups Dropped by Batch Filter", "Groups Dropped by Top-N")),
+        "Rows Exchanged", "Groups Dropped by Batch Filter", "Groups Dropped by Top-N",
+        "Groups Passed in Batches")),
     "mode: Partial", "mode: Finalize", "in a worker", "child plan: recursive CTE",
     *(f"{JOINS_ARE_READ_AS}: {feature}" for feature in (
         *JOIN_FEATURES, "rescanned join", "join in tight memory", "join in a worker",

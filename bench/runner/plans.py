@@ -16,7 +16,11 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def is_ours(node: Node) -> bool:
-    return str(node.get("Custom Plan Provider")).startswith("GroupValues")
+    return node.get("Custom Plan Provider") == "GroupValuesAgg"
+
+
+def is_sieve(node: Node) -> bool:
+    return node.get("Custom Plan Provider") == "GroupValuesScan"
 
 
 @dataclass(frozen=True)

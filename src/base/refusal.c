@@ -11,8 +11,7 @@ static const char *const reasons[] = {
 	[GV_REFUSED_ORDERED_AGGREGATE] = "An aggregate has ORDER BY or WITHIN GROUP.",
 	[GV_REFUSED_VOLATILE_ARGUMENT] =
 		"An aggregate's argument or FILTER calls a volatile function.",
-	[GV_REFUSED_COMPLEX_ARGUMENT] =
-		"An aggregate's argument or FILTER has a subquery, or is too complex.",
+	[GV_REFUSED_COMPLEX_ARGUMENT] = "An aggregate's argument or FILTER is too complex.",
 	[GV_REFUSED_VOLATILE_TRANSITION] = "An aggregate's transition function is marked VOLATILE.",
 	[GV_REFUSED_ORDERED_DISTINCT] =
 		"A DISTINCT aggregate's result could depend on the order of its values.",

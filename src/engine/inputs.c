@@ -11,6 +11,7 @@
 
 #include "engine/inputs.h"
 #include "source/pipeline.h"
+#include "source/subqueries.h"
 
 #define FIRST_BATCH_ROWS 16
 #define BATCH_GROWTH 8
@@ -99,8 +100,10 @@ gv_inputs_prepare(GvInputs *inputs, const GvAggregation *aggregation, GvBudget *
 	inputs->capacity = capacity;
 	inputs->limit = (GvBatchLimit){Min(FIRST_BATCH_ROWS, capacity), batch_bytes};
 	inputs->columns = palloc(list_length(inputs->inputs) * sizeof(GvColumn *));
-	inputs->outputs = gv_outputs_create(child, capacity);
-	gv_outputs_join_budget(inputs->outputs, budget);
+	inputs->context =
+		(GvSourceContext){aggregation->rules, capacity, budget, aggregation->counters};
+	gv_subqueries_attach(&inputs->context, child->state);
+	inputs->outputs = gv_source_outputs(&inputs->context, child);
 
 	foreach(cell, inputs->inputs)
 	{
@@ -115,8 +118,6 @@ gv_inputs_prepare(GvInputs *inputs, const GvAggregation *aggregation, GvBudget *
 		for (int k = 0; k < set->nkeys; k++)
 			wanted.keys = bms_add_member(wanted.keys, set->attnos[k]);
 	}
-	inputs->context =
-		(GvSourceContext){aggregation->rules, capacity, budget, aggregation->counters};
 	inputs->source = gv_pipeline_create(child, wanted, &inputs->context);
 }
 

@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "jit/jit.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 
 #include "eval/evaluator.h"
 
@@ -18,11 +20,37 @@ find_params(Node *node, void *context)
 	return expression_tree_walker(node, find_params, context);
 }
 
+/*
+ * A SubPlan needs a parent.  The real one would have its slot types assumed, and
+ * already lists the same subplan, for EXPLAIN and for rescans.  So a blank stands in.
+ * What a subplan allocates is the query's memory, as it is in the server.
+ */
+static ExprState *
+init_with_subplans(Expr *expr, EState *estate)
+{
+	MemoryContext outer = MemoryContextSwitchTo(estate->es_query_cxt);
+	PlanState *parent = &makeNode(ResultState)->ps;
+	int jit_flags = estate->es_jit_flags;
+
+	parent->state = estate;
+	estate->es_jit_flags = PGJIT_NONE;
+
+	ExprState *state = ExecInitExpr(expr, parent);
+
+	estate->es_jit_flags = jit_flags;
+	MemoryContextSwitchTo(outer);
+	return state;
+}
+
 GvEvaluator
 gv_evaluator_create(GvProgram *program, Expr *expr)
 {
-	GvEvaluator evaluator = {ExecInitExprWithParams(expr, program->estate->es_param_list_info)};
+	EState *estate = program->estate;
+	GvEvaluator evaluator = {.has_subplans = contain_subplans((Node *) expr)};
 
+	evaluator.state = evaluator.has_subplans
+						  ? init_with_subplans(expr, estate)
+						  : ExecInitExprWithParams(expr, estate->es_param_list_info);
 	find_params((Node *) expr, &evaluator.params);
 	return evaluator;
 }
@@ -30,7 +58,7 @@ gv_evaluator_create(GvProgram *program, Expr *expr)
 /*
  * Returns the context to evaluate in.  What the evaluator keeps "for the query",
  * such as the hash table of an IN list, should go with what was compiled.  But that is
- * also where an InitPlan leaves its result, for other plan nodes to read.
+ * also where a subplan runs, and an InitPlan leaves its result for other nodes to read.
  */
 ExprContext *
 gv_evaluator_begin(GvProgram *program, GvEvaluator evaluator)
@@ -38,7 +66,8 @@ gv_evaluator_begin(GvProgram *program, GvEvaluator evaluator)
 	ExprContext *econtext = gv_program_econtext(program);
 	ListCell *cell;
 
-	econtext->ecxt_per_query_memory = program->context;
+	econtext->ecxt_per_query_memory =
+		evaluator.has_subplans ? program->estate->es_query_cxt : program->context;
 	foreach(cell, evaluator.params)
 	{
 		if (econtext->ecxt_param_exec_vals[lfirst_int(cell)].execPlan != NULL)

@@ -11,6 +11,7 @@ typedef struct GvEvaluator
 {
 	ExprState *state;
 	List *params; /* the numbers of its PARAM_EXEC Params */
+	bool has_subplans;
 } GvEvaluator;
 
 extern GvEvaluator gv_evaluator_create(GvProgram *program, Expr *expr);

@@ -21,6 +21,8 @@ typedef struct GvProgram
 	MemoryContext context; /* of what was compiled */
 	int max_rows;		   /* in a batch */
 
+	struct GvSubqueries *subqueries; /* if NULL, the server runs every SubPlan */
+
 	/* Kept by the nodes' constructors. */
 	GvArena nodes;
 	GvColumnPlan columns;

@@ -14,6 +14,7 @@
 #include "eval/generic.h"
 #include "eval/invariant.h"
 #include "eval/logic.h"
+#include "eval/lookup.h"
 #include "eval/set.h"
 #include "eval/slice.h"
 #include "eval/var.h"
@@ -159,11 +160,37 @@ compile_nullif(GvCompiler *compiler, NullIfExpr *source, bool decimal)
 	return compile_on_equality(compiler, (Expr *) source, gv_nullif_create);
 }
 
+/* Returns NULL unless the source is a subquery whose values can be looked up. */
+static GvExpr *
+compile_lookup(GvCompiler *compiler, Expr *source, bool negated)
+{
+	GvSubqueries *subqueries = compiler->program->subqueries;
+	SubPlan *subplan = (SubPlan *) source;
+	GvMembers *members = subqueries != NULL && IsA(source, SubPlan)
+							 ? subqueries->members_of(subqueries, subplan)
+							 : NULL;
+
+	if (members == NULL)
+		return NULL;
+
+	Expr *scalar = linitial(castNode(OpExpr, subplan->testexpr)->args);
+
+	return gv_lookup_create(subplan, members, compile(compiler, scalar, false), negated);
+}
+
+static GvExpr *
+compile_not(GvCompiler *compiler, Expr *arg)
+{
+	GvExpr *not_in = compile_lookup(compiler, arg, true);
+
+	return not_in != NULL ? not_in : gv_not_create(compile(compiler, arg, false));
+}
+
 static GvExpr *
 compile_bool(GvCompiler *compiler, BoolExpr *source)
 {
 	if (source->boolop == NOT_EXPR)
-		return gv_not_create(compile(compiler, linitial(source->args), false));
+		return compile_not(compiler, linitial(source->args));
 
 	GvTurns turns = gv_turns(&compiler->program->columns);
 	List *args = NIL;
@@ -280,6 +307,8 @@ compile_native(GvCompiler *compiler, Expr *source, bool decimal)
 			return compile_coalesce(compiler, (CoalesceExpr *) source, decimal);
 		case T_NullIfExpr:
 			return compile_nullif(compiler, (NullIfExpr *) source, decimal);
+		case T_SubPlan:
+			return compile_lookup(compiler, source, false);
 		default:
 			return NULL;
 	}

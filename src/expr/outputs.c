@@ -78,6 +78,12 @@ gv_outputs_join_budget(GvOutputs *outputs, GvBudget *budget)
 	gv_program_join_budget(outputs->program, budget);
 }
 
+void
+gv_outputs_use_subqueries(GvOutputs *outputs, struct GvSubqueries *subqueries)
+{
+	outputs->program->subqueries = subqueries;
+}
+
 int
 gv_outputs_add(GvOutputs *outputs, Expr *expr, bool decimal, int filter)
 {

@@ -24,6 +24,9 @@ extern GvOutputs *gv_outputs_create(PlanState *parent, int capacity);
 /* Before the first batch: makes its working memory a part of this budget. */
 extern void gv_outputs_join_budget(GvOutputs *outputs, GvBudget *budget);
 
+/* Before the first output: says where to look values up in hashed subqueries. */
+extern void gv_outputs_use_subqueries(GvOutputs *outputs, struct GvSubqueries *subqueries);
+
 /*
  * Compiles an output, and returns its number, counting from 0.  A numeric may be
  * asked for in decimal form.  If "filter" is the number of an earlier boolean

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "nodes/execnodes.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -48,12 +49,15 @@ is_unsupported(Node *node, void *context)
 		case T_List:
 		case T_TargetEntry:
 			return expression_tree_walker(node, is_unsupported, size);
+		case T_SubPlan:
+			if (((SubPlan *) node)->setParam != NIL)
+				return true;
+			break;
 		case T_Aggref:
 		case T_AlternativeSubPlan:
 		case T_CurrentOfExpr:
 		case T_GroupingFunc:
 		case T_SubLink:
-		case T_SubPlan:
 		case T_WindowFunc:
 			return true;
 		default:
@@ -161,7 +165,7 @@ gv_expr_is_immutable(Node *node)
 	List *checks = domain_checks(node);
 
 	check_stack_depth();
-	return !contain_mutable_functions(node) &&
+	return !contain_mutable_functions(node) && !contain_subplans(node) &&
 		   (checks == NIL || gv_expr_is_immutable((Node *) checks));
 }
 

@@ -10,12 +10,16 @@
 #include "nodes/plannodes.h"
 
 /*
- * Can it be compiled?  Not if it is volatile, or has a SubPlan, a system column,
- * a whole-row Var, or anything else that depends on where it is evaluated.
+ * Can it be compiled?  Not if it is volatile, or has a system column, a whole-row
+ * Var, or anything else that depends on where it is evaluated.
  */
 extern bool gv_expr_supported(Node *node);
 
-/* Unlike the server's tests, these two look into the constraints of domains. */
+/*
+ * Unlike the server's tests, these two look into the constraints of domains.  They
+ * cannot see a SubPlan's plan, and take it to be stable.  If that plan is volatile,
+ * the planner demands immutable expressions; see gv_plan_is_volatile().
+ */
 extern bool gv_expr_is_volatile(Node *node);
 extern bool gv_expr_is_immutable(Node *node);
 

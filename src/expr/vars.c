@@ -4,12 +4,13 @@
  */
 #include "postgres.h"
 
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
 #include "expr/vars.h"
 
 static AttrNumber
-position_of(Var *var, List **vars)
+position_of(Node *var, List **vars)
 {
 	ListCell *cell;
 
@@ -25,13 +26,16 @@ position_of(Var *var, List **vars)
 Node *
 gv_number_vars(Node *node, List **vars)
 {
+	if (node != NULL && IsA(node, Aggref))
+		return (Node *) makeVar(OUTER_VAR, position_of(node, vars), exprType(node), -1,
+								exprCollation(node), 0);
 	if (node == NULL || !IsA(node, Var))
 		return expression_tree_mutator(node, gv_number_vars, vars);
 
 	Var *renumbered = (Var *) copyObjectImpl(node);
 
 	renumbered->varno = OUTER_VAR;
-	renumbered->varattno = position_of((Var *) node, vars);
+	renumbered->varattno = position_of(node, vars);
 	return (Node *) renumbered;
 }
 

@@ -11,6 +11,7 @@
 #include "utils/ruleutils.h"
 
 #include "node/explain.h"
+#include "source/subqueries.h"
 
 typedef struct Explaining
 {
@@ -285,6 +286,7 @@ gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 	show_stores(&explaining, engine);
 
 	gv_source_describe(gv_engine_source(engine), &source);
+	gv_subqueries_describe(gv_engine_source(engine)->context, &source);
 	ExplainPropertyText("Source", source_name(&source), es);
 	if (gv_output_top_n(node->output) > 0)
 		ExplainPropertyInteger("Top-N", NULL, gv_output_top_n(node->output), es);

@@ -14,7 +14,6 @@
 #include "jit/jit.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
 
 #include "node/alternative.h"
 #include "node/explain.h"
@@ -32,16 +31,6 @@ wants_jit(const Agg *agg, const GvInputRules *rules)
 		agg->aggstrategy == AGG_HASHED ? agg->plan.total_cost - agg->plan.startup_cost : 0;
 
 	return gv_survey_plan(outerPlan(agg), rules).row_cost + output > jit_above_cost;
-}
-
-/* Under EvalPlanQual a scan returns one row.  Only MVCC lets the heap list a page's tuples. */
-static GvInputRules
-complete_rules(GvInputRules rules, const Plan *plan, const EState *estate)
-{
-	rules.shares_memory = plan->parallel_aware;
-	rules.rtable = estate->es_range_table;
-	rules.by_rows = estate->es_epq_active != NULL || !IsMVCCSnapshot(estate->es_snapshot);
-	return rules;
 }
 
 static AggState *
@@ -119,12 +108,11 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	GvAggregation *aggregation = &node->aggregation;
 	ListCell *cell;
 
-	node->agg = plan->custom_plans != NIL ? linitial_node(Agg, plan->custom_plans)
-										  : castNode(Agg, outerPlan(plan));
+	node->agg = gv_described_agg(&plan->scan.plan);
 	node->options = gv_decode_options(plan->custom_private);
 	node->trace = gv_trace_add();
 
-	aggregation->rules = complete_rules(node->options.rules, &plan->scan.plan, estate);
+	aggregation->rules = gv_complete_rules(node->options.rules, &plan->scan.plan, estate);
 	aggregation->aggstate = embed_aggstate(node->agg, &aggregation->rules, estate, eflags);
 	aggregation->child = outerPlanState(aggregation->aggstate);
 	aggregation->sets = gv_grouping_sets(node->agg);
@@ -153,6 +141,21 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	expose_subplan_arguments(node);
 }
 
+GvTable *
+gv_node_next_table(GvNode *node)
+{
+	if (node->done)
+		return NULL;
+	gv_trace(node->trace, &node->custom);
+
+	GvTable *table = gv_engine_next(node->engine);
+
+	gv_trace(node->trace, &node->custom);
+	gv_node_share_stats(node);
+	node->done = table == NULL;
+	return table;
+}
+
 /* The node's own target list only repeats the Agg's, so the Agg's slot is returned as it is. */
 static TupleTableSlot *
 next_tuple(CustomScanState *state)
@@ -165,15 +168,7 @@ next_tuple(CustomScanState *state)
 
 		if (slot != NULL)
 			return slot;
-
-		gv_trace(node->trace, state);
-
-		GvTable *table = gv_engine_next(node->engine);
-
-		gv_trace(node->trace, state);
-		gv_output_set_table(node->output, table);
-		gv_node_share_stats(node);
-		node->done = table == NULL;
+		gv_output_set_table(node->output, gv_node_next_table(node));
 	}
 	return NULL;
 }

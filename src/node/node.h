@@ -29,4 +29,7 @@ typedef struct GvNode
 	int nworkers;
 } GvNode;
 
+/* The next table of finished groups, which lasts until the next call; or NULL. */
+extern GvTable *gv_node_next_table(GvNode *node);
+
 #endif /* GV_NODE_H */

@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/snapmgr.h"
 
 #include "base/build.h"
 #include "node/plan.h"
@@ -92,6 +94,36 @@ gv_decode_options(List *encoded)
 										   lthird_oid(key), lfourth_oid(key) != 0};
 	}
 	return options;
+}
+
+/* Under EvalPlanQual a scan returns one row.  Only MVCC lets the heap list a page's tuples. */
+GvInputRules
+gv_complete_rules(GvInputRules rules, const Plan *plan, const EState *estate)
+{
+	rules.shares_memory = plan->parallel_aware;
+	rules.rtable = estate->es_range_table;
+	rules.by_rows = estate->es_epq_active != NULL || !IsMVCCSnapshot(estate->es_snapshot);
+	return rules;
+}
+
+List *
+gv_repeat_columns(const Plan *plan, int varno, List *labels)
+{
+	List *tlist = NIL;
+	ListCell *column;
+	ListCell *label;
+
+	forboth(column, plan->targetlist, label, labels)
+	{
+		TargetEntry *original = lfirst(column);
+		TargetEntry *entry = flatCopyTargetEntry(lfirst(label));
+
+		entry->expr = IsA(original->expr, Const)
+						  ? original->expr
+						  : (Expr *) makeVarFromTargetEntry(varno, original);
+		tlist = lappend(tlist, entry);
+	}
+	return tlist;
 }
 
 static GvGroupingSet *

@@ -41,6 +41,10 @@ extern List *gv_encode_options(const GvPlanOptions *options);
 /* Raises an error if another build encoded them. */
 extern GvPlanOptions gv_decode_options(List *encoded);
 
+/* Adds to the planner's rules what only the executor knows. */
+extern GvInputRules gv_complete_rules(GvInputRules rules, const Plan *plan,
+									  const EState *estate);
+
 /* Registers what a worker needs to read them. */
 extern void gv_plan_startup(void);
 
@@ -49,6 +53,21 @@ gv_is_node(const Plan *plan)
 {
 	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &gv_scan_methods;
 }
+
+/* The Agg that a node stands for.  The executor may have moved it; see node.c. */
+static inline const Agg *
+gv_described_agg(const Plan *node)
+{
+	List *moved = ((const CustomScan *) node)->custom_plans;
+
+	return moved != NIL ? linitial_node(Agg, moved) : castNode(Agg, outerPlan(node));
+}
+
+/*
+ * A target list that repeats each of a plan's columns.  Constants stay, since an
+ * INSERT insists on a NULL one for a dropped or generated column.
+ */
+extern List *gv_repeat_columns(const Plan *plan, int varno, List *labels);
 
 /* An Agg's grouping sets, as GvGroupingSets. */
 extern List *gv_grouping_sets(const Agg *agg);

@@ -185,6 +185,8 @@ pass_down(const Plan *plan, const Plan *child, const GvAbove *above)
 		.statement = above->statement,
 		.in_workers = above->in_workers || IsA(plan, Gather) || IsA(plan, GatherMerge),
 		.shows_order = above->shows_order && !sets_order(plan, above),
+		.aggregated = agg != NULL ||
+					  (above->aggregated && !IsA(plan, CustomScan) && !IsA(plan, ForeignScan)),
 	};
 
 	/* An input has one partial state for each group, so only a Sort could reorder those. */
@@ -257,6 +259,13 @@ gv_walk_statement(GvStatement *statement, GvPlanVisitor visit, void *context)
 	}
 }
 
+/* An aggregate's own volatility says nothing of its transition function's. */
+static bool
+subplan_is_volatile(Node *exprs)
+{
+	return gv_expr_is_volatile(exprs) || gv_has_volatile_aggregate(exprs);
+}
+
 static void
 examine_statement(GvStatement *statement)
 {
@@ -268,7 +277,7 @@ examine_statement(GvStatement *statement)
 	statement->volatile_tree =
 		gv_plan_tree_has(statement->planned->planTree, gv_expr_is_volatile);
 	foreach(cell, statement->planned->subplans)
-		statement->volatile_subplans |= gv_plan_tree_has(lfirst(cell), gv_expr_is_volatile);
+		statement->volatile_subplans |= gv_plan_tree_has(lfirst(cell), subplan_is_volatile);
 }
 
 bool

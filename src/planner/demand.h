@@ -34,6 +34,7 @@ typedef struct GvAbove
 	GvDemand demand;
 	bool in_workers;
 	bool shows_order; /* they end up in an aggregate such as array_agg, in this order */
+	bool aggregated;  /* they go towards an aggregation, through the server's own nodes */
 	int limit;		  /* no more than the first so many rows are used; 0 if unknown */
 	const Sort *sort; /* if set, that is after this Sort, which has the same columns */
 

@@ -159,6 +159,34 @@ gv_aggregates_are_mutable(const Plan *agg)
 	return any_aggregate(agg, is_mutable);
 }
 
+static bool
+find_volatile_aggregate(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+
+	Oid function = IsA(node, Aggref) ? ((Aggref *) node)->aggfnoid
+				   : IsA(node, WindowFunc) && ((WindowFunc *) node)->winagg
+					   ? ((WindowFunc *) node)->winfnoid
+					   : InvalidOid;
+
+	if (function >= FirstGenbkiObjectId)
+	{
+		FormData_pg_aggregate form = read_aggregate(&(Aggref){.aggfnoid = function});
+
+		if (has_volatility(form.aggtransfn, PROVOLATILE_VOLATILE) ||
+			has_volatility(form.aggfinalfn, PROVOLATILE_VOLATILE))
+			return true;
+	}
+	return expression_tree_walker(node, find_volatile_aggregate, NULL);
+}
+
+bool
+gv_has_volatile_aggregate(Node *exprs)
+{
+	return find_volatile_aggregate(exprs, NULL);
+}
+
 /* name's hash function ignores the collation that its equality obeys. */
 static bool
 holds_inexact_name(Oid type, Oid collation)

@@ -31,4 +31,7 @@ extern bool gv_aggregates_are_mutable(const Plan *agg);
 /* Would hashing find the groups that sorting does, by this equality and the key's collation? */
 extern bool gv_hashing_matches_sorting(Oid equality, Node *key);
 
+/* Does an aggregate among these expressions call a volatile function? */
+extern bool gv_has_volatile_aggregate(Node *exprs);
+
 #endif /* GV_ELIGIBILITY_H */

@@ -21,6 +21,7 @@
 #include "node/plan.h"
 #include "planner/bounds.h"
 #include "planner/eligibility.h"
+#include "planner/scans.h"
 #include "planner/swap.h"
 #include "source/pipeline.h"
 
@@ -166,30 +167,6 @@ gv_path_fits(CustomScan *node, const GvAbove *above)
 	return check_place(agg, agg->aggstrategy != AGG_PLAIN, &rules, above) == GV_ACCEPTED;
 }
 
-/*
- * A target list that repeats each of a plan's columns.  Constants stay, since an
- * INSERT insists on a NULL one for a dropped or generated column.
- */
-static List *
-repeat_columns(const Plan *plan, int varno, List *labels)
-{
-	List *tlist = NIL;
-	ListCell *column;
-	ListCell *label;
-
-	forboth(column, plan->targetlist, label, labels)
-	{
-		TargetEntry *original = lfirst(column);
-		TargetEntry *entry = flatCopyTargetEntry(lfirst(label));
-
-		entry->expr = IsA(original->expr, Const)
-						  ? original->expr
-						  : (Expr *) makeVarFromTargetEntry(varno, original);
-		tlist = lappend(tlist, entry);
-	}
-	return tlist;
-}
-
 /* A new constraint on a domain can make an argument volatile, which the server does not note.
  */
 static void
@@ -241,8 +218,8 @@ finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above, List 
 	depend_on_domains(above->statement->planned, &agg->plan);
 
 	/* EXPLAIN follows these references down to the Agg's expressions. */
-	node->custom_scan_tlist = repeat_columns(&agg->plan, OUTER_VAR, plan->targetlist);
-	plan->targetlist = repeat_columns(&agg->plan, INDEX_VAR, plan->targetlist);
+	node->custom_scan_tlist = gv_repeat_columns(&agg->plan, OUTER_VAR, plan->targetlist);
+	plan->targetlist = gv_repeat_columns(&agg->plan, INDEX_VAR, plan->targetlist);
 }
 
 /* Is its input sorted for the sake of a DISTINCT aggregate, which the node will hash? */
@@ -310,5 +287,6 @@ gv_swap_aggregates(GvStatement *statement)
 	List *refusals = NIL;
 
 	gv_walk_statement(statement, swap_plan, &refusals);
+	gv_sieve_scans(statement);
 	return refusals;
 }

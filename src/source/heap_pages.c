@@ -16,8 +16,8 @@
 
 #include "base/compat.h"
 #include "base/prefetch.h"
+#include "source/heap_pages.h"
 #include "source/kinds.h"
-#include "source/scan.h"
 
 /* Enough of a page for its header and the line pointers of usual tuples. */
 #define PAGE_HEAD_BYTES 320
@@ -56,8 +56,7 @@ vars_match_table(Node *exprs, TupleDesc desc)
 
 		Form_pg_attribute form = TupleDescAttr(desc, var->varattno - 1);
 
-		if (form->attisdropped || form->atttypid != var->vartype ||
-			(form->attgenerated != '\0' && form->attgenerated != ATTRIBUTE_GENERATED_STORED))
+		if (form->attisdropped || form->atttypid != var->vartype)
 			return false;
 	}
 	return true;
@@ -197,14 +196,41 @@ next_page(GvSupplier *supplier, int most, GvTuples *tuples, bool *recheck)
 
 static const GvSupplierMethods pages_methods = {GV_FROM_HEAP_PAGES, .next = next_page};
 
-static GvSource *
-create_scan(PlanState *node, GvWanted wanted, GvSourceContext *context)
+static GvSupplier *
+create_supplier(ScanState *node)
 {
 	Pages *pages = palloc(sizeof(Pages));
 
-	*pages = (Pages){{&pages_methods}, (ScanState *) node};
-	return gv_scan_create(pages->scan, &pages->supplier, recheck_quals(node->plan), wanted,
-						  context);
+	*pages = (Pages){{&pages_methods}, node};
+	return &pages->supplier;
+}
+
+Node *
+gv_scan_conditions(const Plan *plan)
+{
+	return (Node *) list_make2(plan->qual, recheck_quals(plan));
+}
+
+bool
+gv_can_sieve(const Plan *plan, const GvInputRules *rules)
+{
+	return !rules->by_rows &&
+		   gv_check_heap_scan(rt_fetch(((const Scan *) plan)->scanrelid, rules->rtable)->relid,
+							  gv_scan_conditions(plan), rules) == GV_ACCEPTED;
+}
+
+GvSource *
+gv_sieve_create(ScanState *node, GvPassedTuples *passed, GvSourceContext *context)
+{
+	return gv_scan_create_sieve(node, create_supplier(node), recheck_quals(node->ps.plan),
+								passed, context);
+}
+
+static GvSource *
+create_scan(PlanState *node, GvWanted wanted, GvSourceContext *context)
+{
+	return gv_scan_create((ScanState *) node, create_supplier((ScanState *) node),
+						  recheck_quals(node->plan), wanted, context);
 }
 
 const GvSourceKind gv_heap_pages_kind = {GV_FROM_HEAP_PAGES, check_scan, NULL, create_scan};

@@ -54,10 +54,7 @@ compile_test(GvJoinOutput *output, List *quals)
 	if (quals == NIL)
 		return (Test){NULL};
 	if (output->program == NULL)
-	{
-		output->program = gv_program_create(&output->node->ps, context->capacity);
-		gv_program_join_budget(output->program, context->budget);
-	}
+		output->program = gv_source_program(context, &output->node->ps, context->capacity);
 	quals = (List *) gv_number_vars((Node *) quals, &output->vars);
 	gv_want_vars(&wanted, (Node *) quals);
 	return (Test){gv_qual_compile(output->program, quals), wanted.columns};

@@ -53,8 +53,7 @@ gv_join_side_init(GvJoinSide *side, GvSource *join, PlanState *node, List *keys,
 	if (!computes)
 		return;
 
-	side->computed = gv_outputs_create(node, join->context->capacity);
-	gv_outputs_join_budget(side->computed, join->context->budget);
+	side->computed = gv_source_outputs(join->context, node);
 	foreach(cell, exprs)
 		gv_outputs_add(side->computed, lfirst(cell), false, GV_UNFILTERED);
 }

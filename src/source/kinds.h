@@ -22,6 +22,9 @@ typedef struct GvSourceKind
 
 	/* Compiles a source of the node's output, in the current memory context. */
 	GvSource *(*create)(PlanState *node, GvWanted wanted, GvSourceContext *context);
+
+	/* The server's node still runs, and so keeps its own counts. */
+	bool runs_node;
 } GvSourceKind;
 
 extern const GvSourceKind gv_append_kind;
@@ -30,6 +33,8 @@ extern const GvSourceKind gv_heap_pages_kind;
 extern const GvSourceKind gv_index_only_kind;
 extern const GvSourceKind gv_index_rows_kind;
 extern const GvSourceKind gv_result_kind;
+extern const GvSourceKind gv_sort_kind;
+extern const GvSourceKind gv_subquery_scan_kind;
 extern const GvSourceKind gv_tuples_kind; /* takes any plan */
 
 /* The part of the check for heap pages that a path can be put to. */

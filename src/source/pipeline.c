@@ -22,6 +22,14 @@
 /* However few rows pass its filter, a sequential scan reads at least so many for its cost. */
 #define ROWS_PER_UNIT_OF_COST 10
 
+static const GvSourceKind *custom_kind;
+
+void
+gv_pipeline_set_custom_kind(const GvSourceKind *kind)
+{
+	custom_kind = kind;
+}
+
 static const GvSourceKind *
 candidate_kind(const Plan *plan)
 {
@@ -40,6 +48,12 @@ candidate_kind(const Plan *plan)
 			return &gv_hash_join_kind;
 		case T_Result:
 			return &gv_result_kind;
+		case T_Sort:
+			return &gv_sort_kind;
+		case T_SubqueryScan:
+			return &gv_subquery_scan_kind;
+		case T_CustomScan:
+			return custom_kind;
 		default:
 			return NULL;
 	}
@@ -69,6 +83,24 @@ note_step(GvPipelineSurvey *survey, GvSupply supply, NodeTag type, double rows, 
 	}
 }
 
+bool
+gv_is_batch_join(const Plan *plan, const GvInputRules *rules)
+{
+	GvRefusal refusal;
+	const GvSourceKind *kind = classify(plan, rules, &refusal);
+	ListCell *cell;
+
+	check_stack_depth();
+	if (kind->supply != GV_PASSED_ON)
+		return kind->supply == GV_FROM_BATCH_JOIN;
+	foreach(cell, kind->input_plans(plan))
+	{
+		if (gv_is_batch_join(lfirst(cell), rules))
+			return true;
+	}
+	return false;
+}
+
 static void
 survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rules)
 {
@@ -82,6 +114,8 @@ survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rule
 	survey->shares_memory |= kind == &gv_hash_join_kind && plan->parallel_aware;
 	if (kind == &gv_hash_join_kind)
 		survey->joins = lappend(survey->joins, unconstify(Plan *, plan));
+	if (kind == &gv_heap_pages_kind)
+		survey->paged_scans = lappend(survey->paged_scans, unconstify(Plan *, plan));
 	if (refusal != GV_ACCEPTED && gv_is_join(plan))
 		survey->refused = gv_add_refused(survey->refused, "a join", refusal);
 	foreach(cell, inputs)
@@ -184,7 +218,7 @@ gv_pipeline_create(PlanState *node, GvWanted wanted, GvSourceContext *context)
 	GvSource *source = kind->create(node, wanted, context);
 
 	check_stack_depth();
-	if (kind != &gv_tuples_kind)
+	if (!kind->runs_node)
 		source->bypassed = node;
 	create_inputs(source);
 	return source;

@@ -7,7 +7,7 @@
 
 #include "nodes/pathnodes.h"
 
-#include "source/source.h"
+#include "source/kinds.h"
 
 /* What a pipeline would be like. */
 typedef struct GvPipelineSurvey
@@ -17,10 +17,17 @@ typedef struct GvPipelineSurvey
 	Cost scan_cost;	  /* of the sequential scans that are read by pages */
 	Cost row_cost;	  /* of the plans that the server still runs */
 	bool shares_memory;
-	Cost join_cost; /* of a path's hash joins, without their inputs */
-	List *joins;	/* a plan's HashJoins that run in batches */
-	List *refused;	/* a GvRefused for each join that is read by rows */
+	Cost join_cost;	   /* of a path's hash joins, without their inputs */
+	List *joins;	   /* a plan's HashJoins that run in batches */
+	List *paged_scans; /* the heap scans that are read by pages */
+	List *refused;	   /* a GvRefused for each join that is read by rows */
 } GvPipelineSurvey;
+
+/* Names the kind of source for our own plan nodes, which node/ defines. */
+extern void gv_pipeline_set_custom_kind(const GvSourceKind *kind);
+
+/* Would some of this plan's rows come straight from a join that we run? */
+extern bool gv_is_batch_join(const Plan *plan, const GvInputRules *rules);
 
 extern GvPipelineSurvey gv_survey_plan(const Plan *plan, const GvInputRules *rules);
 

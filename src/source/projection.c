@@ -186,8 +186,7 @@ compile_projection(PlanState *node, List *tlist, GvWanted wanted, GvSourceContex
 		return projection;
 
 	projection->may_fail = gv_expr_may_fail((Node *) tlist);
-	projection->outputs = gv_outputs_create(node, context->capacity);
-	gv_outputs_join_budget(projection->outputs, context->budget);
+	projection->outputs = gv_source_outputs(context, node);
 	foreach(cell, projection->entries)
 		gv_outputs_add(projection->outputs, ((TargetEntry *) lfirst(cell))->expr, false,
 					   GV_UNFILTERED);

@@ -48,6 +48,8 @@ typedef struct ScanSource
 	GvTuples unread; /* of the current page */
 	bool needs_recheck;
 	bool done;
+
+	GvPassedTuples *passed; /* only for a sieve */
 } ScanSource;
 
 static TupleDesc
@@ -215,6 +217,19 @@ scan_next(GvSource *source, GvBatchLimit limit)
 	return nrows;
 }
 
+static int
+sieve_next(GvSource *source, GvBatchLimit limit)
+{
+	ScanSource *scan = (ScanSource *) source;
+	GvRows rows = {0};
+
+	while (rows.count == 0 && !scan->done && next_page(scan, limit.rows))
+		rows = apply_quals(scan, scan->unread);
+	for (int i = 0; i < rows.count; i++)
+		scan->passed->lines[i] = scan->unread.lines[rows.index[i]];
+	return rows.count;
+}
+
 static void
 scan_rescan(GvSource *source)
 {
@@ -274,25 +289,51 @@ static const GvSourceMethods scan_methods = {
 	.describe = scan_describe,
 };
 
-GvSource *
-gv_scan_create(ScanState *node, GvSupplier *supplier, List *recheck, GvWanted wanted,
-			   GvSourceContext *context)
+static const GvSourceMethods sieve_methods = {
+	.open = scan_open,
+	.next = sieve_next,
+	.rescan = scan_rescan,
+};
+
+static ScanSource *
+compile_quals(ScanState *node, GvSupplier *supplier, List *recheck,
+			  const GvSourceMethods *methods, GvSourceContext *context)
 {
-	ScanSource *scan = gv_source_alloc(sizeof(ScanSource), &scan_methods, context);
+	ScanSource *scan = gv_source_alloc(sizeof(ScanSource), methods, context);
 	const Plan *plan = node->ps.plan;
 
 	scan->source.supply = supplier->methods->supply;
 	scan->node = node;
 	scan->supplier = supplier;
-	scan->wanted = gv_projection_needs(plan->targetlist, wanted);
 	if (plan->qual != NIL || recheck != NIL)
 	{
 		gv_want_vars(&scan->tested, (Node *) list_make2(plan->qual, recheck));
 		scan->program =
-			gv_program_create(&node->ps, Min(context->capacity, MaxHeapTuplesPerPage));
-		gv_program_join_budget(scan->program, context->budget);
+			gv_source_program(context, &node->ps, Min(context->capacity, MaxHeapTuplesPerPage));
 		scan->recheck = gv_qual_compile(scan->program, recheck);
 		scan->qual = gv_qual_compile(scan->program, plan->qual);
 	}
-	return gv_projection_create(&node->ps, plan->targetlist, NIL, wanted, &scan->source);
+	return scan;
+}
+
+GvSource *
+gv_scan_create(ScanState *node, GvSupplier *supplier, List *recheck, GvWanted wanted,
+			   GvSourceContext *context)
+{
+	ScanSource *scan = compile_quals(node, supplier, recheck, &scan_methods, context);
+	List *tlist = node->ps.plan->targetlist;
+
+	scan->wanted = gv_projection_needs(tlist, wanted);
+	return gv_projection_create(&node->ps, tlist, NIL, wanted, &scan->source);
+}
+
+GvSource *
+gv_scan_create_sieve(ScanState *node, GvSupplier *supplier, List *recheck,
+					 GvPassedTuples *passed, GvSourceContext *context)
+{
+	ScanSource *scan = compile_quals(node, supplier, recheck, &sieve_methods, context);
+
+	scan->passed = passed;
+	scan->source.bypassed = &node->ps;
+	return &scan->source;
 }

@@ -41,4 +41,17 @@ struct GvSupplier
 extern GvSource *gv_scan_create(ScanState *node, GvSupplier *supplier, List *recheck,
 								GvWanted wanted, GvSourceContext *context);
 
+/* Tuples of the supplier's current page. */
+typedef struct GvPassedTuples
+{
+	OffsetNumber lines[MaxHeapTuplesPerPage];
+} GvPassedTuples;
+
+/*
+ * Compiles only the quals.  A batch has no columns: it is those tuples of one page
+ * that pass, however few rows were asked for.  The capacity must hold a whole page.
+ */
+extern GvSource *gv_scan_create_sieve(ScanState *node, GvSupplier *supplier, List *recheck,
+									  GvPassedTuples *passed, GvSourceContext *context);
+
 #endif /* GV_SCAN_H */

@@ -48,6 +48,26 @@ gv_source_share(GvSource *source, const Plan *plan, const GvSharingMethods *meth
 	source->context->sharers = lappend(source->context->sharers, sharer);
 }
 
+GvProgram *
+gv_source_program(const GvSourceContext *context, PlanState *node, int capacity)
+{
+	GvProgram *program = gv_program_create(node, capacity);
+
+	gv_program_join_budget(program, context->budget);
+	program->subqueries = context->subqueries;
+	return program;
+}
+
+GvOutputs *
+gv_source_outputs(const GvSourceContext *context, PlanState *node)
+{
+	GvOutputs *outputs = gv_outputs_create(node, context->capacity);
+
+	gv_outputs_join_budget(outputs, context->budget);
+	gv_outputs_use_subqueries(outputs, context->subqueries);
+	return outputs;
+}
+
 static void
 open_source(GvSource *source)
 {
@@ -82,6 +102,18 @@ rows_dropped(const GvSource *source)
 	return source->filter != NULL ? source->filter->dropped : 0;
 }
 
+void
+gv_rescan_if_changed(PlanState *node)
+{
+	if (node->chgParam == NULL)
+		return;
+
+	MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
+
+	ExecReScan(node);
+	MemoryContextSwitchTo(caller);
+}
+
 int
 gv_source_next(GvSource *source, GvBatchLimit limit)
 {
@@ -93,13 +125,7 @@ gv_source_next(GvSource *source, GvBatchLimit limit)
 		return next_batch(source, limit);
 
 	/* What ExecProcNode() would have done around the node. */
-	if (node->chgParam != NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
-
-		ExecReScan(node);
-		MemoryContextSwitchTo(caller);
-	}
+	gv_rescan_if_changed(node);
 	if (node->instrument == NULL)
 		return next_batch(source, limit);
 

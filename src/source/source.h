@@ -26,7 +26,7 @@
 #include "storage/dsm.h"
 
 #include "base/counters.h"
-#include "batch/batch.h"
+#include "expr/outputs.h"
 
 typedef struct GvSource GvSource;
 
@@ -58,7 +58,8 @@ typedef struct GvSourceContext
 	int capacity;	  /* the most rows in a batch */
 	GvBudget *budget; /* whose memory context the batches are in */
 	GvCounters *counters;
-	List *sharers; /* of GvSharer */
+	List *sharers;					 /* of GvSharer */
+	struct GvSubqueries *subqueries; /* see subqueries.h */
 } GvSourceContext;
 
 /* The attributes that are asked of a source.  Of some, only the null flags are read. */
@@ -190,6 +191,14 @@ extern void *gv_source_alloc(Size size, const GvSourceMethods *methods,
 extern GvSourceInput *gv_source_add_input(GvSource *source, PlanState *node, GvWanted wanted);
 extern void gv_source_share(GvSource *source, const Plan *plan,
 							const GvSharingMethods *methods);
+
+/* Does the rescan that ExecProcNode() would begin with, if one is due. */
+extern void gv_rescan_if_changed(PlanState *node);
+
+/* Empty sets of expressions that share the pipeline's budget and subqueries. */
+extern GvProgram *gv_source_program(const GvSourceContext *context, PlanState *node,
+									int capacity);
+extern GvOutputs *gv_source_outputs(const GvSourceContext *context, PlanState *node);
 
 extern void gv_source_info_add_generic(GvSourceInfo *info, Plan *plan, List *exprs);
 

@@ -216,4 +216,5 @@ create_tuples(PlanState *node, GvWanted wanted, GvSourceContext *context)
 	return gv_projection_create(node, tlist, vars, wanted, &tuples->source);
 }
 
-const GvSourceKind gv_tuples_kind = {GV_FROM_CHILD_PLAN, .create = create_tuples};
+const GvSourceKind gv_tuples_kind = {GV_FROM_CHILD_PLAN, .create = create_tuples,
+									 .runs_node = true};

@@ -60,6 +60,9 @@ _OTHERS = (
     "SELECT k, g.v FROM {r} LEFT JOIN {g} USING (k)",
     "SELECT k, t.v FROM {r} FULL JOIN {g} USING (k)",
     "SELECT * FROM {r} WHERE k IN (SELECT v FROM {r})",
+    "SELECT * FROM {r} WHERE k NOT IN (SELECT v FROM few WHERE k > {n})",
+    "SELECT * FROM {r} WHERE k < 200 AND (v = 1 OR k IN (SELECT v::int8 FROM {g}))",
+    "SELECT * FROM {r} WHERE k < 300 AND v > (SELECT min(v) + {n} FROM few WHERE few.k = t.v)",
     "SELECT * FROM {r} WHERE NOT EXISTS (SELECT FROM {g} WHERE g.k = t.v)",
     "SELECT k, v + (SELECT {a} FROM {r}) FROM {r}",
     "WITH w AS MATERIALIZED (SELECT * FROM {r}) TABLE w UNION ALL SELECT v, k FROM w",
@@ -69,7 +72,8 @@ _OTHERS = (
     "UNION SELECT g.v % 2003, w.v + 1 FROM w JOIN {g} USING (k) WHERE w.v < 2) TABLE w",
 )
 _AGGREGATES = ("count(*)", "count(v)", "sum(v)", "max(v)", "count(DISTINCT v)", "sum(DISTINCT v)",
-               "sum(v + {n})", "count(DISTINCT k) FILTER (WHERE v > {n})")
+               "sum(v + {n})", "count(DISTINCT k) FILTER (WHERE v > {n})",
+               "count(*) FILTER (WHERE v NOT IN (SELECT k + {n} FROM few))")
 _CUTS = ("LIMIT 3", "LIMIT 1100 OFFSET 1", "OFFSET 1500", "FETCH FIRST 3 ROWS WITH TIES")
 _AGGREGATION = re.compile(r"(count|sum|max)\(|DISTINCT k|UNION SELECT")
 _PART = re.compile(r"\{(.)\}")
