@@ -211,6 +211,15 @@ SET work_mem = '64kB';
 CALL joined('SELECT p.v, sum(length(d.body)) FROM probe p JOIN documents d USING (k) GROUP BY 1');
 CALL joined($$SELECT count(*), sum(length(a.body)) FROM documents a JOIN documents b ON repeat(a.body, 3) = repeat(b.body, 3)$$,
 			'$."Rows Spilled by Joins" > 0');
+
+-- One join repeats a long value, and the next spills it under one key: 20 MB in a single batch.
+SET work_mem = '2MB';
+SET join_collapse_limit = 1;
+\set repeated 'SELECT count(*), sum(octet_length(d.body) + n) FROM probe p JOIN (SELECT k, body || k AS body FROM documents WHERE k = 30 OFFSET 0) d'
+\set repeated :repeated ' ON d.k = p.v / 100 + 30 AND p.id <= 500 LEFT JOIN numbers ON n = p.v / 100 + 1'
+CALL joined(:'repeated', '$."Rows Spilled by Joins" > 300');
+CALL expect(field(:'repeated', 'Peak Memory Usage')::int < 4096, 'long values are spilled a few at a time');
+RESET join_collapse_limit;
 SET work_mem = '16MB';
 
 -- Row security and privileges hold through a join.

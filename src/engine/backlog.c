@@ -245,7 +245,6 @@ write_block(GvBacklog *backlog, Form form, GvRows rows)
 	GvBlockBuffer *block = &workspace->block;
 	Part *part = &backlog->parts[form];
 
-	gv_block_encode(block, part->layout, backlog->columns, rows);
 	gv_failure_point("a spill write");
 	if (backlog->exchange != NULL)
 	{
@@ -295,8 +294,14 @@ gv_backlog_write(GvBacklog *backlog, int nrows)
 
 	for (int c = 0; c < part->layout.ncolumns; c++)
 		backlog->columns[c] = c < nvalues ? columns[c] : backlog->marks[c - nvalues];
-	write_block(backlog, form, rows);
-	tally_block(backlog, form, rows);
+	for (GvRows rest = rows; rest.count > 0;)
+	{
+		GvRows taken =
+			gv_block_encode(&backlog->workspace->block, part->layout, backlog->columns, &rest);
+
+		write_block(backlog, form, taken);
+		tally_block(backlog, form, taken);
+	}
 
 	for (int word = 0; word < backlog->nwords; word++)
 		memset(backlog->marks[word]->values, 0, nrows * sizeof(Datum));

@@ -25,6 +25,9 @@
 
 #define INITIAL_BUFFER_BYTES 1024
 
+/* A batch that takes little memory may take far more here: a join repeats long values. */
+#define MAX_BLOCK_BYTES ((Size) 1024 * 1024)
+
 struct GvBlockReader
 {
 	GvLayout layout;
@@ -157,17 +160,14 @@ encode_decimals(GvBlockBuffer *buffer, const GvColumn *column, GvRows rows)
 	}
 }
 
-void
-gv_block_encode(GvBlockBuffer *buffer, GvLayout layout, const GvColumn *const *columns,
-				GvRows rows)
+/* Gives up if there are several rows, and they are too long for one block. */
+static bool
+encode_columns(GvBlockBuffer *buffer, GvLayout layout, const GvColumn *const *columns,
+			   GvRows rows)
 {
 	uint16 selection[GV_MAX_BATCH_ROWS];
+	Size most = rows.count > 1 ? MAX_BLOCK_BYTES : SIZE_MAX;
 
-	if (buffer->data == NULL)
-	{
-		buffer->data = MemoryContextAlloc(buffer->context, INITIAL_BUFFER_BYTES);
-		buffer->allocated = INITIAL_BUFFER_BYTES;
-	}
 	buffer->size = sizeof(GvBlockHeader);
 	for (int c = 0; c < layout.ncolumns; c++)
 	{
@@ -186,17 +186,39 @@ gv_block_encode(GvBlockBuffer *buffer, GvLayout layout, const GvColumn *const *c
 		else
 		{
 			for (int i = 0; i < present.count; i++)
+			{
+				if (unlikely(buffer->size > most))
+					return false;
 				encode_reference(buffer, column->values[present.index[i]], type.typlen);
+			}
 		}
 	}
 	align(buffer);
+	return true;
+}
+
+GvRows
+gv_block_encode(GvBlockBuffer *buffer, GvLayout layout, const GvColumn *const *columns,
+				GvRows *rows)
+{
+	GvRows taken = *rows;
+
+	if (buffer->data == NULL)
+	{
+		buffer->data = MemoryContextAlloc(buffer->context, INITIAL_BUFFER_BYTES);
+		buffer->allocated = INITIAL_BUFFER_BYTES;
+	}
+	while (!encode_columns(buffer, layout, columns, taken))
+		taken.count /= 2;
 
 	Size units = (buffer->size - sizeof(GvBlockHeader)) / MAXIMUM_ALIGNOF;
 
 	if (units > PG_UINT32_MAX)
 		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 						errmsg("rows are too large to be written to a temporary file")));
-	*(GvBlockHeader *) buffer->data = (GvBlockHeader){units, rows.count};
+	*(GvBlockHeader *) buffer->data = (GvBlockHeader){units, taken.count};
+	*rows = (GvRows){rows->index + taken.count, rows->count - taken.count};
+	return taken;
 }
 
 static inline Size

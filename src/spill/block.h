@@ -40,9 +40,9 @@ typedef struct GvBlockStream
 
 typedef struct GvBlockReader GvBlockReader;
 
-/* Replaces the buffer's contents with the selected rows. */
-extern void gv_block_encode(GvBlockBuffer *buffer, GvLayout layout,
-							const GvColumn *const *columns, GvRows rows);
+/* Replaces the buffer's contents with the first few of *rows, which it removes and returns. */
+extern GvRows gv_block_encode(GvBlockBuffer *buffer, GvLayout layout,
+							  const GvColumn *const *columns, GvRows *rows);
 
 /* About the size of the selected rows in a block. */
 extern Size gv_block_bytes(GvLayout layout, const GvColumn *const *columns, GvRows rows);

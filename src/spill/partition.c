@@ -4,17 +4,21 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "spill/partition.h"
 
 static void
-write_block(GvSink *sink, int feed, int partition, GvLayout layout,
-			const GvColumn *const *columns, GvRows rows, GvBlockBuffer *buffer)
+write_blocks(GvSink *sink, int feed, int partition, GvLayout layout,
+			 const GvColumn *const *columns, GvRows rows, GvBlockBuffer *buffer)
 {
-	if (rows.count == 0)
-		return;
-	gv_block_encode(buffer, layout, columns, rows);
-	gv_failure_point("a spill write");
-	sink->write(sink, feed, partition, buffer);
+	while (rows.count > 0)
+	{
+		CHECK_FOR_INTERRUPTS();
+		gv_block_encode(buffer, layout, columns, &rows);
+		gv_failure_point("a spill write");
+		sink->write(sink, feed, partition, buffer);
+	}
 }
 
 void
@@ -23,7 +27,7 @@ gv_partition_rows(GvSink *sink, int feed, GvLayout layout, const GvColumn *const
 {
 	if (hashes == NULL)
 	{
-		write_block(sink, feed, GV_KEYLESS_PARTITION, layout, columns, rows, buffer);
+		write_blocks(sink, feed, GV_KEYLESS_PARTITION, layout, columns, rows, buffer);
 		return;
 	}
 
@@ -47,6 +51,6 @@ gv_partition_rows(GvSink *sink, int feed, GvLayout layout, const GvColumn *const
 		sorted[ends[partitions[i]]++] = rows.index[i];
 
 	for (int p = 0, start = 0; p < sink->npartitions; start = ends[p++])
-		write_block(sink, feed, p, layout, columns, (GvRows){sorted + start, ends[p] - start},
-					buffer);
+		write_blocks(sink, feed, p, layout, columns, (GvRows){sorted + start, ends[p] - start},
+					 buffer);
 }
