@@ -110,4 +110,27 @@ CALL expect(runs_of_node(1, 5) = 5, 'a new plan has credit');
 CALL expect(runs_of_node(1, 400) BETWEEN 3 AND 16, 'few rows are left to the server');
 CALL expect(runs_of_node(0, 130) >= 25, 'many rows bring the node back');
 
+-- Our plan ends in a Sort, which could run backwards.  The server's, which takes over, cannot.
+CREATE TABLE visits AS
+SELECT CASE WHEN i <= 30 THEN 1 ELSE 2 + i / 15000 END AS site, i % 7 AS kind, i % 1000 AS visitor FROM generate_series(1, 29999) i;
+CREATE INDEX ON visits (site);
+ANALYZE visits;
+PREPARE visitors AS SELECT kind, count(DISTINCT visitor) FROM visits WHERE site = $1 GROUP BY 1 ORDER BY 1;
+CALL expect(hashes('EXECUTE visitors(1)'), 'the cursor has a plan of ours');
+CREATE FUNCTION step_back(whose int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	groups CURSOR FOR SELECT kind, count(DISTINCT visitor) FROM visits WHERE site = whose GROUP BY 1 ORDER BY 1;
+	fetched record;
+BEGIN
+	OPEN groups;
+	MOVE FORWARD 2 IN groups;
+	FETCH PRIOR FROM groups INTO fetched;
+	CLOSE groups;
+	RETURN fetched;
+EXCEPTION WHEN object_not_in_prerequisite_state THEN
+	RETURN 'refused';
+END $$;
+CALL expect(rows_of('SELECT DISTINCT step_back(1) FROM generate_series(1, 20)') = '{(refused)}',
+			'a cursor scrolls only if both plans can');
+
 CALL finish();

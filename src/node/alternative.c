@@ -160,11 +160,30 @@ starts_on_alternative(List *held)
 		   (boolVal(list_nth(held, HELD_WAS_STOPPED)) || is_opening_cursor());
 }
 
+/*
+ * A cursor that was not declared either way scrolls if its plan happens to allow
+ * that.  The server has looked at one plan only, and both must.
+ */
+static int
+withdraw_scrolling(const PlannedStmt *alternative, int eflags)
+{
+	if (!(eflags & EXEC_FLAG_BACKWARD) || ActivePortal == NULL ||
+		ActivePortal->status != PORTAL_DEFINED ||
+		ExecSupportsBackwardScan(alternative->planTree))
+		return eflags;
+
+	ActivePortal->cursorOptions &= ~CURSOR_OPT_SCROLL;
+	ActivePortal->cursorOptions |= CURSOR_OPT_NO_SCROLL;
+	return eflags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_REWIND);
+}
+
 static void
 start_executor(QueryDesc *query, int eflags)
 {
 	List *held = held_by(query->plannedstmt);
 
+	if (held != NIL)
+		eflags = withdraw_scrolling(list_nth(held, HELD_PLAN), eflags);
 	if (held != NIL && starts_on_alternative(held))
 		query->plannedstmt = list_nth(held, HELD_PLAN);
 	(previous_start != NULL ? previous_start : standard_ExecutorStart)(query, eflags);
