@@ -48,6 +48,15 @@ RESET enable_hashagg;
 SET work_mem = '64kB';
 CALL expect(NOT hashes('SELECT url, array_agg(id) FROM visits GROUP BY url ORDER BY url'), 'array_agg stays sorted');
 
+-- Groups that fit the server's memory are not sent through the exchange's files.
+CREATE TABLE long_keys AS SELECT repeat(md5((i % 40000)::text), 4) AS key FROM generate_series(1, 160000) i;
+ANALYZE long_keys;
+SET work_mem = '16MB';
+SET temp_file_limit = 0;
+CALL parallel_settings();
+CALL same('SELECT key, count(*) FROM long_keys GROUP BY 1 HAVING count(*) <> 4', exchange => false);
+RESET temp_file_limit;
+
 SET groupvalues.enabled = off;
 SET groupvalues.debug_force = on;
 CALL expect(NOT uses_node('SELECT word, count(DISTINCT url) FROM visits GROUP BY word'), 'off wins over forcing');

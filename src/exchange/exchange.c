@@ -457,11 +457,22 @@ enter_step(GvExchange *exchange, int phase)
 	return exchange->step;
 }
 
+static int
+slabs_per_process(void)
+{
+	return (int) Min(get_hash_memory_limit() / SHARED_DIVISOR / SLAB_BYTES + 1, MAX_SLABS);
+}
+
+Size
+gv_exchange_memory(int nparticipants)
+{
+	return Min(slabs_per_process(), MAX_SLABS / nparticipants) * SLAB_BYTES;
+}
+
 GvExchangeStep
 gv_exchange_join(GvExchange *exchange)
 {
-	exchange->slabs_left =
-		(int) Min(get_hash_memory_limit() / SHARED_DIVISOR / SLAB_BYTES + 1, MAX_SLABS);
+	exchange->slabs_left = slabs_per_process();
 	exchange->slab_room = 0;
 	exchange->disk_bytes = 0;
 	return enter_step(exchange, BarrierAttach(&exchange->shared->barrier));

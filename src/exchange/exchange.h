@@ -34,6 +34,9 @@ typedef struct GvExchangeShape
 typedef struct GvExchangeShared GvExchangeShared;
 typedef struct GvExchange GvExchange;
 
+/* What each process can send before it has to write to a file. */
+extern Size gv_exchange_memory(int nparticipants);
+
 /* For the leader, before any worker starts. */
 extern Size gv_exchange_shared_size(GvExchangeShape shape);
 extern void gv_exchange_shared_init(GvExchangeShared *shared, GvExchangeShape shape,

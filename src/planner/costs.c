@@ -8,10 +8,12 @@
  */
 #include "postgres.h"
 
+#include "executor/nodeAgg.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
+#include "exchange/exchange.h"
 #include "node/plan.h"
 #include "planner/costs.h"
 
@@ -31,6 +33,9 @@
 #define GROUP_OVERHEAD_BYTES 16
 #define STATE_BYTES 16
 
+/* What a row takes in a sort, besides its columns. */
+#define SORTED_ROW_OVERHEAD_BYTES 48
+
 /* A spilled row is hashed, encoded and decoded; its page is written and read. */
 #define SPILL_OPERATORS 2
 #define SPILL_PAGE_VISITS 2
@@ -42,6 +47,23 @@ participants(const Path *input)
 	double leader = parallel_leader_participation ? 1 - 0.3 * input->parallel_workers : 0;
 
 	return input->parallel_workers + Max(leader, 0);
+}
+
+bool
+gv_exchange_adds_disk(const Path *input, const GvWork *work)
+{
+	int nstates = work->aggregates.nkernels + work->aggregates.ngeneric;
+	int width = input->pathtarget->width;
+	double sent = Min(work->ngroups, input->rows) * (width + nstates * STATE_BYTES) +
+				  input->rows * width * work->aggregates.ndistinct * work->nsets;
+
+	if (sent <= (double) gv_exchange_memory(input->parallel_workers + 1))
+		return false;
+	if (work->rivals_sort)
+		return input->rows * participants(input) * (width + SORTED_ROW_OVERHEAD_BYTES) <
+			   work_mem * 1024.0;
+	return work->ngroups * (double) hash_agg_entry_size(nstates, width, 0) <
+		   (double) get_hash_memory_limit();
 }
 
 static Cost
