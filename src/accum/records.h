@@ -58,8 +58,6 @@ struct GvStates
 	uint64 rows_since_measured;
 };
 
-extern GvFinalizer gv_finalizer_for(GvStates *states, AggStatePerAgg peragg);
-
 static inline uint64 *
 gv_filled_word(const GvArray *filled, int bitmap, uint32 group)
 {

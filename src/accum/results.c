@@ -19,27 +19,6 @@
 #include "accum/registry.h"
 #include "accum/support.h"
 
-GvFinalizer
-gv_finalizer_for(GvStates *states, AggStatePerAgg peragg)
-{
-	GvTransition *transition = &states->transitions[peragg->transno];
-	const GvAggKernel *kernel = transition->acc.kernel;
-	GvFinalizer finalizer = {.transition = transition, .peragg = peragg};
-
-	/* A plan that skips the final step has no final function here. */
-	if (!OidIsValid(peragg->finalfn_oid))
-	{
-		finalizer.verbatim = kernel->transition_value == NULL;
-		return finalizer;
-	}
-	for (int i = 0; i < lengthof(kernel->shortcuts); i++)
-	{
-		if (kernel->shortcuts[i].finalfn == peragg->finalfn_oid)
-			finalizer.shortcut = kernel->shortcuts[i].result;
-	}
-	return finalizer;
-}
-
 static inline void *
 state_of_group(const GvStates *states, const GvTransition *transition, uint32 group)
 {

@@ -46,6 +46,27 @@ init_transition(GvStates *states, int transno, const GvChoice *choice, Size *wid
 	*width += kernel->size;
 }
 
+static GvFinalizer
+finalizer_for(GvStates *states, AggStatePerAgg peragg)
+{
+	GvTransition *transition = &states->transitions[peragg->transno];
+	const GvAggKernel *kernel = transition->acc.kernel;
+	GvFinalizer finalizer = {.transition = transition, .peragg = peragg};
+
+	/* A plan that skips the final step has no final function here. */
+	if (!OidIsValid(peragg->finalfn_oid))
+	{
+		finalizer.verbatim = kernel->transition_value == NULL;
+		return finalizer;
+	}
+	for (int i = 0; i < lengthof(kernel->shortcuts); i++)
+	{
+		if (kernel->shortcuts[i].finalfn == peragg->finalfn_oid)
+			finalizer.shortcut = kernel->shortcuts[i].result;
+	}
+	return finalizer;
+}
+
 GvStates *
 gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCounters *counters)
 {
@@ -69,7 +90,7 @@ gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCount
 	states->finalizers = palloc(states->nfinalizers * sizeof(GvFinalizer));
 	for (int aggno = 0; aggno < states->nfinalizers; aggno++)
 	{
-		GvFinalizer finalizer = gv_finalizer_for(states, &aggstate->peragg[aggno]);
+		GvFinalizer finalizer = finalizer_for(states, &aggstate->peragg[aggno]);
 
 		/* One aggregate that reads the whole state rules out the lean update. */
 		if (finalizer.shortcut == NULL)

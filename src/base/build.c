@@ -16,7 +16,7 @@ const char gv_build_stamp[GV_STAMP_BYTES] = GV_BUILD;
 void
 gv_check_stamp(const char *stamp)
 {
-	if (stamp == NULL || strncmp(stamp, gv_build_stamp, GV_STAMP_BYTES) != 0)
+	if (stamp == NULL || strcmp(stamp, gv_build_stamp) != 0)
 		ereport(ERROR,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg("groupvalues library has been replaced; reconnect to use the new one"),

@@ -227,7 +227,8 @@ gv_join_note_table(GvJoin *join)
 {
 	join->stats.nslots = Max(join->stats.nslots, join->table->header->nslots);
 	join->stats.peak_bytes = Max(join->stats.peak_bytes, gv_join_table_bytes(join->table));
-	join->stats.npasses = Max(join->stats.npasses, ++join->npasses);
+	join->npasses++;
+	join->stats.npasses = Max(join->stats.npasses, join->npasses);
 }
 
 void

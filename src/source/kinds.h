@@ -25,6 +25,9 @@ typedef struct GvSourceKind
 
 	/* The server's node still runs, and so keeps its own counts. */
 	bool runs_node;
+
+	/* It pays only if some of its rows come straight from a join that we run. */
+	bool only_over_join;
 } GvSourceKind;
 
 extern const GvSourceKind gv_append_kind;

@@ -30,6 +30,8 @@ gv_pipeline_set_custom_kind(const GvSourceKind *kind)
 	custom_kind = kind;
 }
 
+static bool is_batch_join(const Plan *plan, const GvInputRules *rules);
+
 static const GvSourceKind *
 candidate_kind(const Plan *plan)
 {
@@ -65,6 +67,8 @@ classify(const Plan *plan, const GvInputRules *rules, GvRefusal *refusal)
 {
 	const GvSourceKind *kind = rules->by_rows ? NULL : candidate_kind(plan);
 
+	if (kind != NULL && kind->only_over_join && !is_batch_join(outerPlan(plan), rules))
+		kind = NULL;
 	*refusal = kind != NULL ? kind->check(plan, rules) : GV_REFUSED_PLAN_FORM;
 	return *refusal == GV_ACCEPTED ? kind : &gv_tuples_kind;
 }
@@ -83,8 +87,9 @@ note_step(GvPipelineSurvey *survey, GvSupply supply, NodeTag type, double rows, 
 	}
 }
 
-bool
-gv_is_batch_join(const Plan *plan, const GvInputRules *rules)
+/* Would some of this plan's rows come straight from a join that we run? */
+static bool
+is_batch_join(const Plan *plan, const GvInputRules *rules)
 {
 	GvRefusal refusal;
 	const GvSourceKind *kind = classify(plan, rules, &refusal);
@@ -95,7 +100,7 @@ gv_is_batch_join(const Plan *plan, const GvInputRules *rules)
 		return kind->supply == GV_FROM_BATCH_JOIN;
 	foreach(cell, kind->input_plans(plan))
 	{
-		if (gv_is_batch_join(lfirst(cell), rules))
+		if (is_batch_join(lfirst(cell), rules))
 			return true;
 	}
 	return false;

@@ -26,9 +26,6 @@ typedef struct GvPipelineSurvey
 /* Names the kind of source for our own plan nodes, which node/ defines. */
 extern void gv_pipeline_set_custom_kind(const GvSourceKind *kind);
 
-/* Would some of this plan's rows come straight from a join that we run? */
-extern bool gv_is_batch_join(const Plan *plan, const GvInputRules *rules);
-
 extern GvPipelineSurvey gv_survey_plan(const Plan *plan, const GvInputRules *rules);
 
 /* The same for a path, in which only sequential scans and hash joins are recognised. */

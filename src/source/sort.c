@@ -11,7 +11,6 @@
 #include "executor/executor.h"
 
 #include "source/kinds.h"
-#include "source/pipeline.h"
 
 typedef struct StandIn
 {
@@ -91,11 +90,10 @@ sort_next(GvSource *source, GvBatchLimit limit)
 
 static const GvSourceMethods sort_methods = {.next = sort_next};
 
-/* Anything else gains less from batches than it loses in becoming tuples again. */
 static GvRefusal
 check_sort(const Plan *plan, const GvInputRules *rules)
 {
-	return gv_is_batch_join(outerPlan(plan), rules) ? GV_ACCEPTED : GV_REFUSED_PLAN_FORM;
+	return GV_ACCEPTED;
 }
 
 static List *
@@ -129,5 +127,6 @@ create_sort(PlanState *node, GvWanted wanted, GvSourceContext *context)
 	return &self->source;
 }
 
-const GvSourceKind gv_sort_kind = {GV_PASSED_ON, check_sort, sorted_plan, create_sort,
-								   .runs_node = true};
+/* Anything but a join gains less from batches than it loses in becoming tuples again. */
+const GvSourceKind gv_sort_kind = {GV_PASSED_ON, check_sort,		sorted_plan,
+								   create_sort,	 .runs_node = true, .only_over_join = true};
