@@ -38,7 +38,12 @@ CALL declined('SELECT run, count(DISTINCT many) FROM events GROUP BY 1 ORDER BY 
 -- Input that comes sorted is hashed only if it would fit with every row in a group of its own.
 SET enable_seqscan = off;
 \set streamed 'SELECT run, count(DISTINCT tag) FROM events GROUP BY 1 ORDER BY 1'
+SELECT :SERVER_VERSION_NUM >= 160000 AS presorts \gset
+\if :presorts
 CALL same(:'streamed', ordered => true, store => 'single fixed', spills => false);
+\else
+CALL skip(1);
+\endif
 SET work_mem = '256kB';
 SET temp_file_limit = 0;
 CALL declined(:'streamed', ordered => true);
@@ -46,7 +51,7 @@ CALL same('SELECT run, count(*) FROM events GROUP BY 1 ORDER BY 1', ordered => t
 CALL expect(NOT hashes('SELECT id, count(*) FROM events GROUP BY ROLLUP (id)'), 'a rollup streams');
 CALL expect(NOT hashes('SELECT DISTINCT id, run FROM events ORDER BY 1, 2'), 'DISTINCT streams');
 RESET temp_file_limit;
-CALL expect(has_node('SELECT count(DISTINCT id) FROM events', 'Aggregate') = (current_setting('server_version_num')::int >= 160000),
+CALL expect(has_node('SELECT count(DISTINCT id) FROM events', 'Aggregate') = :'presorts'::bool,
 			'a presorted DISTINCT argument is left alone');
 RESET enable_seqscan;
 
@@ -71,7 +76,12 @@ SET parallel_tuple_cost = 0.1;
 CALL expect(has_node('SELECT count(DISTINCT many) FROM events', 'Gather'), 'workers for a whole table');
 CALL expect(NOT has_node('SELECT count(DISTINCT many) FROM events WHERE id > 20000', 'Gather'), 'none for a range');
 CALL same('SELECT many % 7, count(DISTINCT tag) FROM events WHERE id > 20000 GROUP BY 1', store => 'single fixed');
+
+-- A join is judged by the rows that it scans, though one is expected to come of it.
+\set unmatched 'SELECT e.many, count(*) FROM events e LEFT JOIN sample s ON s.many = e.id WHERE s.id IS NULL GROUP BY 1'
+CALL same(:'unmatched', source => 'batch join');
 SET max_parallel_workers_per_gather = 0;
+CALL same(:'unmatched', source => 'batch join');
 
 -- Planning again has to pay.
 CALL expect(times_planned('SELECT many, count(DISTINCT tag) FROM events WHERE id > counted(0) GROUP BY 1') = 2,

@@ -261,7 +261,7 @@ has_ambiguous_columns(const PathTarget *target)
 static bool
 is_worthwhile(PlannerInfo *root, const Path *input)
 {
-	if (!gv_pipeline_may_pay(input->rows, input->total_cost))
+	if (input == NULL || !gv_pipeline_may_pay(input->rows, input->total_cost))
 		return false;
 
 	GvPipelineSurvey survey = gv_survey_path(root, input);
@@ -276,7 +276,8 @@ add_paths(Request *request, Path *input, Path *partial_input)
 	GvWork *work = &request->work;
 
 	if (input->param_info != NULL || has_ambiguous_columns(request->target) ||
-		(!gv_debug_force && !is_worthwhile(request->root, input)))
+		!(gv_debug_force || is_worthwhile(request->root, input) ||
+		  is_worthwhile(request->root, partial_input)))
 		return;
 
 	work->aggregates =

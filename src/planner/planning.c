@@ -223,6 +223,22 @@ find_paths(Plan *plan, const GvAbove *above, void *context)
 	return plan;
 }
 
+static Plan *
+find_node(Plan *plan, const GvAbove *above, void *found)
+{
+	*(bool *) found |= gv_is_node(plan);
+	return plan;
+}
+
+static bool
+has_node(PlannedStmt *planned)
+{
+	bool found = false;
+
+	gv_walk_statement(&(GvStatement){planned}, find_node, &found);
+	return found;
+}
+
 /* With no plan in reserve, nothing may work ahead of the caller. */
 static Candidate
 swap(GvStatement statement, bool has_reserve)
@@ -328,17 +344,16 @@ finish(const FirstPlan *first, Candidate chosen)
 			chosen.planned != NULL ? second_works_ahead(first) : first->swap_works_ahead,
 		.if_few_rows = gv_may_be_trivial(reserve),
 	};
-	bool has_reserve = uses.if_stopped || uses.if_few_rows;
 
 	if (chosen.planned == NULL)
 	{
-		if (has_reserve)
+		if (uses.if_stopped || uses.if_few_rows)
 			reserve = (PlannedStmt *) copyObjectImpl(reserve);
 		chosen = swap(first->statement, uses.if_stopped);
 	}
 	if (uses.if_stopped && !uses.if_few_rows)
 		gv_swap_aggregates(&(GvStatement){reserve, GV_MAY_STOP});
-	if (has_reserve)
+	if (uses.if_stopped || (uses.if_few_rows && has_node(chosen.planned)))
 		gv_attach_alternative(chosen.planned, reserve, uses);
 
 	gv_report_refused(chosen.refusals);

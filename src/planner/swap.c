@@ -123,7 +123,6 @@ check_agg(Agg *agg, const GvAbove *above)
 
 	GvAggregatesInfo aggregates = gv_examine_aggregates(
 		agg->plan.targetlist, (Node *) agg->plan.qual, list_length(gv_grouping_sets(agg)));
-	GvInputRules rules = input_rules(agg, above);
 	GvRefusal refusal = aggregates.refusal;
 
 	if (refusal == GV_ACCEPTED && aggregates.ndistinct > 0 && !enable_hashagg)
@@ -132,10 +131,13 @@ check_agg(Agg *agg, const GvAbove *above)
 		refusal = check_clustered(agg, &aggregates, above);
 	if (refusal == GV_ACCEPTED && agg->aggstrategy == AGG_MIXED)
 		refusal = check_mixed(agg, &aggregates, above);
-	if (refusal == GV_ACCEPTED)
-		refusal =
-			check_place(agg, agg->aggstrategy == AGG_HASHED || agg->aggstrategy == AGG_MIXED,
-						&rules, above);
+	if (refusal != GV_ACCEPTED)
+		return refusal;
+
+	GvInputRules rules = input_rules(agg, above);
+
+	refusal = check_place(agg, agg->aggstrategy == AGG_HASHED || agg->aggstrategy == AGG_MIXED,
+						  &rules, above);
 	if (refusal == GV_ACCEPTED && !gv_debug_force)
 		refusal = check_worthwhile(agg, &aggregates, &rules);
 	if (refusal == GV_ACCEPTED && !gv_debug_force && agg->aggstrategy != AGG_SORTED &&

@@ -137,11 +137,15 @@ gv_survey_plan(const Plan *plan, const GvInputRules *rules)
 }
 
 static bool
-scans_pages(PlannerInfo *root, const Path *path)
+scans_pages(const GvPipelineSurvey *survey, PlannerInfo *root, const Path *path)
 {
 	RelOptInfo *rel = path->parent;
 
-	return path->pathtype == T_SeqScan &&
+	if (path->pathtype != T_SeqScan)
+		return false;
+
+	/* There may be thousands of partitions, so each is taken to be like those before it. */
+	return (IS_OTHER_REL(rel) && survey->supplies[GV_FROM_HEAP_PAGES]) ||
 		   gv_check_heap_scan(
 			   planner_rt_fetch(rel->relid, root)->relid,
 			   (Node *) list_make2(path->pathtarget->exprs,
@@ -168,9 +172,9 @@ survey_path(GvPipelineSurvey *survey, PlannerInfo *root, const Path *path)
 							 join->innerjoinpath->total_cost;
 	}
 
-	GvSupply supply = inputs != NIL				? GV_PASSED_ON
-					  : scans_pages(root, path) ? GV_FROM_HEAP_PAGES
-												: GV_FROM_CHILD_PLAN;
+	GvSupply supply = inputs != NIL						? GV_PASSED_ON
+					  : scans_pages(survey, root, path) ? GV_FROM_HEAP_PAGES
+														: GV_FROM_CHILD_PLAN;
 
 	check_stack_depth();
 	note_step(survey, supply, path->pathtype, path->rows, path->total_cost);
