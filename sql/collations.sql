@@ -43,6 +43,13 @@ FROM unnest(ARRAY['tag', 'tags', 'tagged', 'span', 'multirange(span)']) key,
 				  $$CALL declined('SELECT count(DISTINCT g) FROM tags GROUP BY %s')$$]) form \gexec
 CALL generated(:ROW_COUNT);
 CALL same('SELECT count(DISTINCT tag COLLATE "C"), count(DISTINCT tags::text[] COLLATE caseless) FROM tags');
+
+-- Nor may its nested loop over them become a hash join.
+CREATE TABLE wanted AS SELECT 'a'::name COLLATE caseless AS tag;
+CREATE TABLE offered AS SELECT unnest('{a, A}'::name[]) COLLATE caseless AS tag;
+ANALYZE wanted, offered;
+CALL same('SELECT count(*) FROM offered JOIN wanted USING (tag)', source => 'child plan');
+CALL expect(our_rows_of('SELECT count(*) FROM offered JOIN wanted USING (tag)') = '{(2)}', 'both cases match');
 SET enable_sort = off;
 
 -- Spill partitions and the exchange must not part equal keys.
@@ -54,7 +61,7 @@ CALL parallel_settings();
 CALL same('SELECT lower(url), count(*) FROM urls GROUP BY url', fields => '{"Partial Mode": "Partial"}');
 CALL same('SELECT lower(url), count(*), count(DISTINCT length(url)) FROM urls GROUP BY url', exchange => true);
 \else
-CALL skip(22);
+CALL skip(24);
 \endif
 
 CALL finish();

@@ -234,6 +234,22 @@ gv_hashing_matches_sorting(Oid equality, Node *key)
 		   !holds_inexact_name(type, exprCollation(key));
 }
 
+bool
+gv_hashing_finds_matches(const HashJoin *join)
+{
+	ListCell *cell;
+
+	foreach(cell, join->hashclauses)
+	{
+		const OpExpr *clause = lfirst_node(OpExpr, cell);
+
+		if (holds_inexact_name(exprType(linitial(clause->args)), clause->inputcollid) ||
+			holds_inexact_name(exprType(lsecond(clause->args)), clause->inputcollid))
+			return false;
+	}
+	return true;
+}
+
 /* An internal state that declares its size is taken at its word. */
 static bool
 is_unbounded(const Aggref *aggref)

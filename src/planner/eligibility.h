@@ -31,6 +31,9 @@ extern bool gv_aggregates_are_mutable(const Plan *agg);
 /* Would hashing find the groups that sorting does, by this equality and the key's collation? */
 extern bool gv_hashing_matches_sorting(Oid equality, Node *key);
 
+/* Would a hash join find the matches that any other kind does? */
+extern bool gv_hashing_finds_matches(const HashJoin *join);
+
 /* Does an aggregate among these expressions call a volatile function? */
 extern bool gv_has_volatile_aggregate(Node *exprs);
 

@@ -31,6 +31,7 @@
 #include "node/plan.h"
 #include "planner/choice.h"
 #include "planner/demand.h"
+#include "planner/eligibility.h"
 #include "planner/joins.h"
 #include "planner/paths.h"
 #include "planner/planning.h"
@@ -220,6 +221,8 @@ find_paths(Plan *plan, const GvAbove *above, void *context)
 		found->any = true;
 		found->unfit |= !gv_path_fits((CustomScan *) plan, above);
 	}
+	else if (IsA(plan, HashJoin))
+		found->unfit |= !gv_hashing_finds_matches((HashJoin *) plan);
 	return plan;
 }
 
