@@ -7,8 +7,6 @@ CREATE SCHEMA scratch;
 SET enable_seqscan = off;
 SET enable_bitmapscan = off;
 
-CREATE FUNCTION has_node(query text, fields jsonb) RETURNS bool LANGUAGE sql
-	AS 'SELECT EXISTS (SELECT FROM plan_nodes(query) n WHERE n @> fields)';
 CREATE PROCEDURE indexed(query text, scan text, error text DEFAULT NULL) LANGUAGE plpgsql AS $$
 BEGIN
 	CALL same(query, source => 'index', error => error);

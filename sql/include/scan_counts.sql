@@ -1,3 +1,6 @@
+CREATE FUNCTION has_node(query text, fields jsonb) RETURNS bool LANGUAGE sql
+	AS 'SELECT EXISTS (SELECT FROM plan_nodes(query) n WHERE n @> fields)';
+
 -- Checks that the nodes which ours bypasses report what they would have without it.
 CREATE FUNCTION scan_counts(query text, ignored text[] DEFAULT '{}') RETURNS jsonb[] LANGUAGE sql AS $$
 	SELECT ARRAY(SELECT (SELECT jsonb_object_agg(key, value) - ignored FROM jsonb_each(n)

@@ -223,4 +223,10 @@ gv_index_beginscan(ScanState *node, Relation index, int nkeys)
 #define gv_relation_locator(relation) ((relation)->rd_node)
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#define gv_merge_key_descends(plan, k) ((plan)->mergeReversals[k])
+#else
+#define gv_merge_key_descends(plan, k) ((plan)->mergeStrategies[k] == BTGreaterStrategyNumber)
+#endif
+
 #endif /* GV_COMPAT_H */

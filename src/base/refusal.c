@@ -35,6 +35,8 @@ static const char *const reasons[] = {
 	[GV_REFUSED_NOTHING_TO_GAIN] = "Neither the input nor any aggregate has a faster path.",
 	[GV_REFUSED_EXPRESSION] = "It has an expression that cannot run on a batch.",
 	[GV_REFUSED_ACCESS_METHOD] = "The table's access method is not the heap.",
+	[GV_REFUSED_INPUT_MAY_FAIL] =
+		"The join may not need all of an input, and reading further could raise an error.",
 	[GV_REFUSED_DISTANCE_ORDER] = "The index scan returns rows in order of distance.",
 	[GV_REFUSED_PLAN_FORM] = "This form of plan node has no batch version.",
 	[GV_REFUSED_LAX_OPERATOR] = "Its equality operator is not strict.",

@@ -21,8 +21,9 @@ typedef struct GvTuples
 	Page page;
 	const OffsetNumber *lines;
 	int count;
-	const char *upcoming; /* where the next page probably is; only ever prefetched */
-	Size oversize;		  /* the length of a lone tuple that runs on past the page, or zero */
+	const char *upcoming;  /* where the next page probably is; only ever prefetched */
+	Size oversize;		   /* the length of a lone tuple that runs on past the page, or zero */
+	const uint16 *origins; /* a tag for each, if the supplier has "origins" */
 } GvTuples;
 
 typedef struct GvDeformer

@@ -17,9 +17,17 @@
  * time. */
 #define BUFFERS_FOR_MAP_PINS 32
 
-static bool
-is_btree(Oid index)
+Oid
+gv_scanned_index(const Plan *plan)
 {
+	return IsA(plan, IndexScan) ? ((const IndexScan *) plan)->indexid
+								: ((const IndexOnlyScan *) plan)->indexid;
+}
+
+bool
+gv_scans_btree(const Plan *plan)
+{
+	Oid index = gv_scanned_index(plan);
 	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(index));
 
 	if (!HeapTupleIsValid(tuple))
@@ -35,12 +43,10 @@ is_btree(Oid index)
 List *
 gv_index_recheck_quals(const Plan *plan)
 {
-	const IndexScan *index = (const IndexScan *) plan;
-	const IndexOnlyScan *index_only = (const IndexOnlyScan *) plan;
-
-	if (IsA(plan, IndexScan))
-		return is_btree(index->indexid) ? NIL : index->indexqualorig;
-	return is_btree(index_only->indexid) ? NIL : index_only->recheckqual;
+	if (gv_scans_btree(plan))
+		return NIL;
+	return IsA(plan, IndexScan) ? ((const IndexScan *) plan)->indexqualorig
+								: ((const IndexOnlyScan *) plan)->recheckqual;
 }
 
 GvRefusal
@@ -78,10 +84,25 @@ gv_index_cursor_alloc(Size size, const GvSupplierMethods *methods, PlanState *no
 	return cursor;
 }
 
+GvSource *
+gv_index_source_create(GvIndexCursor *cursor, GvWanted wanted, GvSourceContext *context)
+{
+	cursor->capacity = context->capacity;
+	return gv_scan_create(cursor->node, &cursor->supplier,
+						  gv_index_recheck_quals(cursor->node->ps.plan), wanted, context);
+}
+
 void
 gv_index_cursor_open(GvSupplier *supplier, int nattributes)
 {
-	((GvIndexCursor *) supplier)->staging.page = palloc(BLCKSZ);
+	GvIndexCursor *cursor = (GvIndexCursor *) supplier;
+
+	cursor->staging.page = palloc(BLCKSZ);
+	if (cursor->step != NULL)
+	{
+		cursor->staging.origins = palloc(MaxHeapTuplesPerPage * sizeof(uint16));
+		supplier->origins = palloc(cursor->capacity * sizeof(uint16));
+	}
 }
 
 void

@@ -17,7 +17,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "source/index_cursor.h"
+#include "source/index_only.h"
 #include "source/kinds.h"
 
 #define PLAIN_HEADER_BYTES MAXALIGN(SizeofHeapTupleHeader)
@@ -171,7 +171,7 @@ stage_converted(IndexOnly *self, GvTuples *oversized)
 
 	int start = MAXALIGN(SizeOfPageHeaderData + sizeof(ItemIdData));
 	GvStaging large = {MemoryContextAlloc(self->converted, start + tuple->t_len),
-					   .upper = start};
+					   .upper = start, .origins = staging->origins};
 
 	memcpy(gv_staging_add(&large, 0), tuple->t_data, tuple->t_len);
 	*oversized = gv_staged_tuples(&large);
@@ -194,12 +194,15 @@ stage_entries(IndexOnly *self, int most, Format format)
 	{
 		IndexTuple entry = cursor->scan->xs_itup;
 
+		if (staging->origins != NULL)
+			staging->origins[staging->count] = cursor->origin;
 		if (format == NO_VALUES)
 			staging->count++;
 		else if (format == CONVERTED		 ? !stage_converted(self, &oversized)
 				 : IndexTupleHasNulls(entry) ? !stage_index_tuple(staging, entry, natts, true)
 											 : !stage_index_tuple(staging, entry, natts, false))
 			break;
+		cursor->found_row = cursor->first_row_only;
 		gv_index_take_entry(cursor);
 	} while (oversized.count == 0 && staging->count < most &&
 			 find_visible_entry(cursor, serializable) && cursor->scan->xs_recheck == recheck);
@@ -248,13 +251,16 @@ static const GvSupplierMethods index_only_methods = {
 	.release = gv_index_cursor_release,
 };
 
+GvIndexCursor *
+gv_index_only_create(PlanState *node)
+{
+	return gv_index_cursor_alloc(sizeof(IndexOnly), &index_only_methods, node);
+}
+
 static GvSource *
 create_index_only(PlanState *node, GvWanted wanted, GvSourceContext *context)
 {
-	GvIndexCursor *cursor = gv_index_cursor_alloc(sizeof(IndexOnly), &index_only_methods, node);
-
-	return gv_scan_create(cursor->node, &cursor->supplier, gv_index_recheck_quals(node->plan),
-						  wanted, context);
+	return gv_index_source_create(gv_index_only_create(node), wanted, context);
 }
 
 const GvSourceKind gv_index_only_kind = {GV_FROM_INDEX, gv_check_index_scan, NULL,

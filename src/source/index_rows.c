@@ -22,7 +22,7 @@
 #include "storage/buf_internals.h"
 
 #include "base/compat.h"
-#include "source/index_cursor.h"
+#include "source/index_rows.h"
 #include "source/kinds.h"
 #include "source/page_finder.h"
 
@@ -48,6 +48,7 @@ typedef struct Run
 typedef struct Queue
 {
 	OffsetNumber lines[QUEUE_LENGTH];
+	uint16 origins[QUEUE_LENGTH];
 	Run runs[QUEUE_LENGTH];
 } Queue;
 
@@ -65,7 +66,6 @@ typedef struct IndexRows
 	bool recheck; /* whether the queued entries need it */
 
 	GvTuples found; /* visible tuples of a pinned page, yet to be supplied */
-	OffsetNumber fetched_line;
 } IndexRows;
 
 static void
@@ -87,10 +87,14 @@ fill_queue(IndexRows *self, int most)
 	for (int n = 0; n < most && gv_index_find_entry(cursor); n++)
 	{
 		BlockNumber block = gv_index_entry_block(cursor);
+		OffsetNumber line = ItemPointerGetOffsetNumberNoCheck(&cursor->scan->xs_heaptid);
 
 		if (cursor->scan->xs_recheck != self->recheck)
 			break;
-		if (block != last_block)
+
+		/* A nested loop may come back to a tuple, and the deformer expects no page to repeat
+		 * one. */
+		if (block != last_block || (cursor->step != NULL && line <= queue->lines[n - 1]))
 		{
 			if (!gv_map_all_visible(&cursor->map, block))
 				break;
@@ -98,7 +102,8 @@ fill_queue(IndexRows *self, int most)
 			last_block = block;
 		}
 		queue->runs[nruns - 1].count++;
-		queue->lines[n] = ItemPointerGetOffsetNumberNoCheck(&cursor->scan->xs_heaptid);
+		queue->lines[n] = line;
+		queue->origins[n] = cursor->origin;
 		gv_index_take_entry(cursor);
 	}
 	self->nruns = nruns;
@@ -148,36 +153,47 @@ prefetch_runs(IndexRows *self, const Run *runs, int count)
 	}
 }
 
+/* Drops the entries that have led to no tuple, and makes the rest the tuples found. */
+static void
+collect_found(IndexRows *self, Page page, int first, int count)
+{
+	OffsetNumber *lines = self->queue->lines + first;
+	uint16 *origins = self->queue->origins + first;
+	int found = 0;
+
+	while (found < count && lines[found] != InvalidOffsetNumber)
+		found++;
+	for (int i = found + 1; i < count; i++)
+	{
+		lines[found] = lines[i];
+		origins[found] = origins[i];
+		found += lines[i] != InvalidOffsetNumber;
+	}
+	self->found = (GvTuples){page, lines, found, page,
+							 .origins = self->cursor.step != NULL ? origins : NULL};
+}
+
 /* Where everybody sees every tuple, a HOT chain is at most a redirection. */
-static int
+static void
 find_on_visible_page(Page page, OffsetNumber *lines, int count)
 {
 	OffsetNumber last = PageGetMaxOffsetNumber(page);
-	int found = 0;
 
 	for (int i = 0; i < count; i++)
 	{
-		OffsetNumber line = lines[i];
+		ItemId item = line_pointer(page, lines[i]);
 
-		if (unlikely(line > last))
-			continue;
-
-		ItemId item = line_pointer(page, line);
-
-		if (likely(ItemIdIsNormal(item)))
-			lines[found++] = line;
-		else if (ItemIdIsRedirected(item))
-			lines[found++] = ItemIdGetRedirect(item);
+		if (unlikely(lines[i] > last))
+			lines[i] = InvalidOffsetNumber;
+		else if (unlikely(!ItemIdIsNormal(item)))
+			lines[i] = ItemIdIsRedirected(item) ? ItemIdGetRedirect(item) : InvalidOffsetNumber;
 	}
-	return found;
 }
 
 /* This also takes predicate locks, and looks for conflicts. */
-static int
+static void
 find_by_snapshot(IndexScanDesc scan, Buffer buffer, const Run *run, OffsetNumber *lines)
 {
-	int found = 0;
-
 	for (int i = 0; i < run->count; i++)
 	{
 		ItemPointerData tid;
@@ -186,9 +202,10 @@ find_by_snapshot(IndexScanDesc scan, Buffer buffer, const Run *run, OffsetNumber
 		ItemPointerSet(&tid, run->block, lines[i]);
 		if (heap_hot_search_buffer(&tid, scan->heapRelation, buffer, scan->xs_snapshot, &tuple,
 								   NULL, true))
-			lines[found++] = ItemPointerGetOffsetNumber(&tid);
+			lines[i] = ItemPointerGetOffsetNumber(&tid);
+		else
+			lines[i] = InvalidOffsetNumber;
 	}
-	return found;
 }
 
 /* The pin keeps the tuples where they are once the lock is gone. */
@@ -209,18 +226,17 @@ read_next_run(IndexRows *self)
 	}
 
 	Page page = BufferGetPage(self->buffer);
-	int count;
 
 	LockBuffer(self->buffer, BUFFER_LOCK_SHARE);
 	if (PageIsAllVisible(page) && !scan->xs_snapshot->takenDuringRecovery &&
 		!IsolationIsSerializable())
-		count = find_on_visible_page(page, lines, run->count);
+		find_on_visible_page(page, lines, run->count);
 	else
-		count = find_by_snapshot(scan, self->buffer, run, lines);
+		find_by_snapshot(scan, self->buffer, run, lines);
 	LockBuffer(self->buffer, BUFFER_LOCK_UNLOCK);
 
-	gv_count_heap_tuples(scan->indexRelation, 0, count);
-	self->found = (GvTuples){page, lines, count, page};
+	collect_found(self, page, run->first, run->count);
+	gv_count_heap_tuples(scan->indexRelation, 0, self->found.count);
 }
 
 /* The server prunes the page, kills the entry if it is dead, and keeps a pin in the slot. */
@@ -235,8 +251,10 @@ fetch_current_entry(IndexRows *self)
 	{
 		Page page = BufferGetPage(((BufferHeapTupleTableSlot *) slot)->buffer);
 
-		self->fetched_line = ItemPointerGetOffsetNumber(&slot->tts_tid);
-		self->found = (GvTuples){page, &self->fetched_line, 1, page};
+		self->queue->lines[0] = ItemPointerGetOffsetNumber(&slot->tts_tid);
+		self->queue->origins[0] = cursor->origin;
+		collect_found(self, page, 0, 1);
+		cursor->found_row = cursor->first_row_only;
 	}
 	gv_index_take_entry(cursor);
 }
@@ -260,7 +278,8 @@ find_tuples(IndexRows *self, int most)
 			(cursor->staging.count > 0 && cursor->scan->xs_recheck != self->recheck))
 			return false;
 		self->recheck = cursor->scan->xs_recheck;
-		if (gv_map_all_visible(&cursor->map, gv_index_entry_block(cursor)))
+		if (!cursor->first_row_only &&
+			gv_map_all_visible(&cursor->map, gv_index_entry_block(cursor)))
 			fill_queue(self, Min(most, QUEUE_LENGTH));
 		else
 			fetch_current_entry(self);
@@ -292,13 +311,16 @@ found_bytes(const IndexRows *self)
 static void
 stage_found(IndexRows *self)
 {
+	GvStaging *staging = &self->cursor.staging;
 	Page page = self->found.page;
 
 	for (int i = 0; i < self->found.count; i++)
 	{
 		Size bytes = bytes_to_stage(self, i);
 
-		gv_copy_words(gv_staging_add(&self->cursor.staging, bytes),
+		if (staging->origins != NULL)
+			staging->origins[staging->count] = self->found.origins[i];
+		gv_copy_words(gv_staging_add(staging, bytes),
 					  page + ItemIdGetOffset(line_pointer(page, self->found.lines[i])), bytes);
 	}
 	self->found.count = 0;
@@ -387,13 +409,16 @@ static const GvSupplierMethods index_rows_methods = {
 	.release = release_index_rows,
 };
 
+GvIndexCursor *
+gv_index_rows_create(PlanState *node)
+{
+	return gv_index_cursor_alloc(sizeof(IndexRows), &index_rows_methods, node);
+}
+
 static GvSource *
 create_index_rows(PlanState *node, GvWanted wanted, GvSourceContext *context)
 {
-	GvIndexCursor *cursor = gv_index_cursor_alloc(sizeof(IndexRows), &index_rows_methods, node);
-
-	return gv_scan_create(cursor->node, &cursor->supplier, gv_index_recheck_quals(node->plan),
-						  wanted, context);
+	return gv_index_source_create(gv_index_rows_create(node), wanted, context);
 }
 
 const GvSourceKind gv_index_rows_kind = {GV_FROM_INDEX, gv_check_index_scan, NULL,

@@ -35,6 +35,8 @@ extern const GvSourceKind gv_hash_join_kind;
 extern const GvSourceKind gv_heap_pages_kind;
 extern const GvSourceKind gv_index_only_kind;
 extern const GvSourceKind gv_index_rows_kind;
+extern const GvSourceKind gv_merge_join_kind;
+extern const GvSourceKind gv_nested_loop_kind;
 extern const GvSourceKind gv_result_kind;
 extern const GvSourceKind gv_sort_kind;
 extern const GvSourceKind gv_subquery_scan_kind;

@@ -48,6 +48,10 @@ candidate_kind(const Plan *plan)
 			return &gv_index_rows_kind;
 		case T_HashJoin:
 			return &gv_hash_join_kind;
+		case T_MergeJoin:
+			return &gv_merge_join_kind;
+		case T_NestLoop:
+			return &gv_nested_loop_kind;
 		case T_Result:
 			return &gv_result_kind;
 		case T_Sort:

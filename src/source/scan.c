@@ -86,17 +86,30 @@ scan_open(GvSource *source)
 			Max(scan->output->nattributes, bms_prev_member(scan->tested.columns, -1)));
 }
 
-/* Narrows the tuples to those rows.  "lines" may be the array that the tuples use. */
+/* Room for what is left of a page's tuples. */
+typedef struct Survivors
+{
+	OffsetNumber lines[MaxHeapTuplesPerPage];
+	uint16 origins[MaxHeapTuplesPerPage];
+} Survivors;
+
+/* Narrows the tuples to those rows.  The tuples may already use "room". */
 static GvTuples
-keep_rows(GvTuples tuples, GvRows rows, OffsetNumber *lines)
+keep_rows(GvTuples tuples, GvRows rows, Survivors *room)
 {
 	if (rows.count == tuples.count)
 		return tuples;
 
 #pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
-		lines[i] = tuples.lines[rows.index[i]];
-	tuples.lines = lines;
+		room->lines[i] = tuples.lines[rows.index[i]];
+	tuples.lines = room->lines;
+	if (tuples.origins != NULL)
+	{
+		for (int i = 0; i < rows.count; i++)
+			room->origins[i] = tuples.origins[rows.index[i]];
+		tuples.origins = room->origins;
+	}
 	tuples.count = rows.count;
 	return tuples;
 }
@@ -152,7 +165,7 @@ apply_filter(ScanSource *scan, GvTuples tuples, uint16 *buffer)
 }
 
 static GvTuples
-filter_if_it_pays(ScanSource *scan, GvTuples tuples, OffsetNumber *lines)
+filter_if_it_pays(ScanSource *scan, GvTuples tuples, Survivors *room)
 {
 	uint16 buffer[MaxHeapTuplesPerPage];
 	bool resting = scan->filter_seen < 0;
@@ -161,7 +174,7 @@ filter_if_it_pays(ScanSource *scan, GvTuples tuples, OffsetNumber *lines)
 	if (resting || tuples.count == 0)
 		return tuples;
 
-	tuples = keep_rows(tuples, apply_filter(scan, tuples, buffer), lines);
+	tuples = keep_rows(tuples, apply_filter(scan, tuples, buffer), room);
 	scan->filter_passed += tuples.count;
 	if (scan->filter_seen >= FILTER_SAMPLE_ROWS)
 	{
@@ -189,7 +202,7 @@ scan_next(GvSource *source, GvBatchLimit limit)
 {
 	ScanSource *scan = (ScanSource *) source;
 	GvDeformer *output = scan->output;
-	OffsetNumber lines[MaxHeapTuplesPerPage];
+	Survivors room;
 	int nrows = 0;
 
 	gv_deformer_start_batch(output);
@@ -205,12 +218,17 @@ scan_next(GvSource *source, GvBatchLimit limit)
 		tuples.count = Min(tuples.count, limit.rows);
 		scan->unread.lines += tuples.count;
 		scan->unread.count -= tuples.count;
+		if (tuples.origins != NULL)
+			scan->unread.origins += tuples.count;
 
 		if (scan->needs_recheck || scan->node->ps.plan->qual != NIL)
-			tuples = keep_rows(tuples, apply_quals(scan, tuples), lines);
+			tuples = keep_rows(tuples, apply_quals(scan, tuples), &room);
 		if (source->filter != NULL && source->filter->select != NULL)
-			tuples = filter_if_it_pays(scan, tuples, lines);
+			tuples = filter_if_it_pays(scan, tuples, &room);
 		gv_deform(output, tuples, nrows);
+		if (tuples.origins != NULL)
+			memcpy(scan->supplier->origins + nrows, tuples.origins,
+				   tuples.count * sizeof(uint16));
 		nrows += tuples.count;
 	}
 	source->batch_bytes = gv_arena_used(&output->arena);

@@ -35,6 +35,7 @@ typedef struct GvSupplierMethods
 struct GvSupplier
 {
 	const GvSupplierMethods *methods;
+	uint16 *origins; /* if set, receives the tags of each batch's rows */
 };
 
 /* Compiles a source of a scan node's output: its quals, and then its target list. */

@@ -18,7 +18,8 @@ typedef struct GvStaging
 {
 	char *page;
 	int count;
-	int upper; /* where the last tuple begins */
+	int upper;		 /* where the last tuple begins */
+	uint16 *origins; /* NULL unless the tuples are tagged */
 } GvStaging;
 
 static inline void
@@ -66,7 +67,7 @@ static inline GvTuples
 gv_staged_tuples(const GvStaging *staging)
 {
 	return (GvTuples){staging->page, gv_row_numbers + FirstOffsetNumber, staging->count,
-					  staging->page};
+					  staging->page, .origins = staging->origins};
 }
 
 #endif /* GV_STAGING_H */

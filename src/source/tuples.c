@@ -2,9 +2,8 @@
  * tuples.c
  *		A source that pulls tuples from any plan, one at a time.
  *
- * A tuple's by-reference values last only until the next is asked for, so they
- * are copied.  Where a node computes its output, it can be made to return the bare
- * columns instead, and the computing is done in batches.
+ * Where a node computes its output, it can be made to return the bare columns
+ * instead, and the computing is done in batches.
  */
 #include "postgres.h"
 
@@ -15,58 +14,16 @@
 #include "expr/vars.h"
 #include "source/kinds.h"
 #include "source/projection.h"
-
-typedef struct Attribute
-{
-	int index; /* in the slot */
-	int16 typlen;
-	bool copied;
-	GvColumn *column;
-} Attribute;
+#include "source/slot_rows.h"
 
 typedef struct Tuples
 {
 	GvSource source;
 	PlanState *node;
 	ProjectionInfo *projection; /* to run the node with, or NULL for its own */
-	Attribute *attributes;
-	int nattributes;
-	int last_attno;
-	GvArena arena;
+	GvSlotRows rows;
 	bool done;
 } Tuples;
-
-static inline Datum
-copy_value(GvArena *arena, Datum value, int16 typlen)
-{
-	const char *from = DatumGetPointer(value);
-
-	if (typlen != -1 || !gv_varlena_is_short(from))
-		return gv_arena_copy(arena, value, typlen);
-
-	char *copy = gv_arena_alloc(arena, VARSIZE_1B(from), 1);
-
-	memcpy(copy, from, VARSIZE_1B(from));
-	return PointerGetDatum(copy);
-}
-
-static inline void
-take_tuple(Tuples *tuples, TupleTableSlot *slot, int row)
-{
-	slot_getsomeattrs(slot, tuples->last_attno);
-	for (int i = 0; i < tuples->nattributes; i++)
-	{
-		const Attribute *attribute = &tuples->attributes[i];
-		GvColumn *column = attribute->column;
-		Datum value = slot->tts_values[attribute->index];
-		bool isnull = slot->tts_isnull[attribute->index];
-
-		if (attribute->copied && !isnull)
-			value = copy_value(&tuples->arena, value, attribute->typlen);
-		column->values[row] = value;
-		column->nulls[row] = isnull;
-	}
-}
 
 static int
 tuples_next(GvSource *source, GvBatchLimit limit)
@@ -74,35 +31,30 @@ tuples_next(GvSource *source, GvBatchLimit limit)
 	Tuples *tuples = (Tuples *) source;
 	PlanState *node = tuples->node;
 	ProjectionInfo *own_projection = node->ps_ProjInfo;
-	int nrows = 0;
+	GvSlotRows *rows = &tuples->rows;
 
 	/* The plan allocates for the whole query in whatever context it is called in. */
 	MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
 
-	gv_arena_reset(&tuples->arena);
+	gv_slot_rows_clear(rows);
 	if (tuples->projection != NULL)
 		node->ps_ProjInfo = tuples->projection;
-	while (!tuples->done && nrows < limit.rows && gv_arena_used(&tuples->arena) < limit.bytes)
+	while (!tuples->done && gv_slot_rows_have_room(rows, limit))
 	{
 		TupleTableSlot *slot = ExecProcNode(node);
 
 		if (TupIsNull(slot))
 			tuples->done = true;
 		else
-			take_tuple(tuples, slot, nrows++);
+			gv_slot_rows_add(rows, slot);
 	}
 	if (tuples->projection != NULL)
 		node->ps_ProjInfo = own_projection;
 	MemoryContextSwitchTo(caller);
 
-	for (int i = 0; i < tuples->nattributes; i++)
-	{
-		GvColumn *column = tuples->attributes[i].column;
-
-		column->has_nulls = memchr(column->nulls, true, nrows) != NULL;
-	}
-	source->batch_bytes = gv_arena_used(&tuples->arena);
-	return nrows;
+	gv_slot_rows_finish(rows);
+	source->batch_bytes = gv_arena_used(&rows->arena);
+	return rows->count;
 }
 
 static void
@@ -114,16 +66,7 @@ tuples_rescan(GvSource *source)
 static void
 tuples_open(GvSource *source)
 {
-	Tuples *tuples = (Tuples *) source;
-
-	gv_arena_init(&tuples->arena, CurrentMemoryContext);
-	for (int i = 0; i < tuples->nattributes; i++)
-	{
-		Attribute *attribute = &tuples->attributes[i];
-
-		attribute->column = gv_column_create(source->context->capacity, false);
-		source->columns[attribute->index] = attribute->column;
-	}
+	gv_slot_rows_open(&((Tuples *) source)->rows, source->context->capacity);
 }
 
 static const GvSourceMethods tuples_methods = {
@@ -139,16 +82,8 @@ make_source(PlanState *node, TupleDesc desc, GvWanted wanted, GvSourceContext *c
 
 	tuples->node = node;
 	tuples->source.supply = GV_FROM_CHILD_PLAN;
-	tuples->source.columns = palloc0(desc->natts * sizeof(GvColumn *));
-	tuples->attributes = palloc(bms_num_members(wanted.columns) * sizeof(Attribute));
-	for (int attno = -1; (attno = bms_next_member(wanted.columns, attno)) >= 0;)
-	{
-		Form_pg_attribute form = TupleDescAttr(desc, attno - 1);
-
-		tuples->attributes[tuples->nattributes++] = (Attribute){
-			attno - 1, form->attlen, !form->attbyval && bms_is_member(attno, wanted.values)};
-		tuples->last_attno = attno;
-	}
+	gv_slot_rows_init(&tuples->rows, desc, wanted);
+	tuples->source.columns = tuples->rows.columns;
 	return tuples;
 }
 
