@@ -16,9 +16,11 @@ from comparison import MISMATCH, Comparison
 from generator.cases import KINDS, TIGHT_MEMORY, Case, Generator
 from generator.datatypes import DEFINITIONS
 from generator.surroundings import ARGUMENT, OUTER_PARAMETER
+from runner.plans import is_ours
 
 QUERIES_PER_SEED = 100
 COUNTERS = ("Groups ", "Rows ", "Passes ", "Partial Flushes")  # how their names begin
+INDEX_PLANS = ("Index Scan", "Index Only Scan", "Nested Loop", "Merge Join")
 PREAMBLE = ("LOAD 'groupvalues'", *DEFINITIONS)
 
 
@@ -69,6 +71,15 @@ def input_features(comparison: Comparison) -> Iterator[str]:
                 yield "Parallel Hash"
 
 
+def index_features(comparison: Comparison) -> Iterator[str]:
+    """The plans beneath a node that has read an index."""
+    for plan in comparison.plans[1:]:
+        for node in filter(is_ours, plan.nodes):
+            below = node["Plans"][-1]
+            if below["Node Type"] in INDEX_PLANS and node["Source"] != "child plan":
+                yield f"through an index: {below['Node Type']}"
+
+
 def features(comparison: Comparison) -> Iterator[str]:
     """What ran in the very statement that was compared."""
     case = comparison.case
@@ -82,6 +93,8 @@ def features(comparison: Comparison) -> Iterator[str]:
                     if name.startswith(COUNTERS) and count)
         if node.get("Partial Mode", "Simple") != "Simple":
             yield f"mode: {node['Partial Mode']}"
+        if node["Rows From Index"]:
+            yield from index_features(comparison)
         if "Worker Number" in node:
             yield "in a worker"
 

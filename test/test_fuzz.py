@@ -6,7 +6,7 @@ import pytest
 
 from client import Connection
 from comparison import INVALID, MISMATCH, Comparison
-from fuzz import fuzz
+from fuzz import INDEX_PLANS, fuzz
 from generator.aggregates import FIXED, ROUNDED, SEQUENCED
 from generator.cases import KINDS, Case
 from generator.joins import JOIN_FEATURES
@@ -21,7 +21,8 @@ JOINS_ARE_READ_AS = "batch join"
 PATHS = [
     *(f"kind: {kind}" for kind in KINDS),
     *(f"around: {name}" for name in SURROUNDING_NAMES),
-    *(f"source: {source}" for source in ("heap pages", "child plan", "mixed")),
+    *(f"source: {source}" for source in ("heap pages", "index", "child plan", "mixed")),
+    *(f"through an index: {plan}" for plan in INDEX_PLANS),
     *(f"store: {store}" for store in
       ("none", "single fixed", "single string", "packed", "columns", "clustered")),
     *(f"counter: {counter}" for counter in (

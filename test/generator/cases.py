@@ -92,6 +92,14 @@ def _random_settings(rng: Random, kind: str, size: int, may_loop: bool) -> list[
     return settings
 
 
+def _index_settings(rng: Random, may_loop: bool) -> list[str]:
+    """They leave the planner index scans, and one way to join that can use them."""
+    loops = may_loop and rng.random() < 0.75
+    return ["enable_seqscan = off", "enable_bitmapscan = off", "enable_indexscan = on",
+            "enable_hashjoin = off", f"enable_nestloop = {loops}",
+            f"enable_mergejoin = {not loops}"]
+
+
 class Generator:
     """The tables and the cases of one seed."""
 
@@ -116,7 +124,10 @@ class Generator:
             source = (random_join(rng, self._keyed, surrounding.parameter) if kind == "join" else
                       random_source(rng, self._plain))
             settings = _random_settings(rng, kind, source.size, source.pairs <= FEW_PAIRS)
-            query = random_query(rng, source, surrounding, TIGHT_MEMORY in settings)
+            by_index = rng.random() < 0.2
+            if by_index:
+                settings += _index_settings(rng, source.pairs <= FEW_PAIRS)
+            query = random_query(rng, source, surrounding, TIGHT_MEMORY in settings, by_index)
             # Under its collation, only their hashes keep two equal names apart, as in the server.
             if "folded_name" in f"{query.sql()} {[t.name for t in source.columns.values()]}":
                 settings = [setting for setting in settings if "debug_hash_bits" not in setting]

@@ -178,6 +178,16 @@ class _Builder:
         if rng.random() < (0.5 if parameter else 0.1):
             self.query.where.append(f"a.id > {parameter or rng.randrange(100)}")
 
+    def add_index_condition(self) -> None:
+        rng, source = self.rng, self.query.source
+        indexed = [f"a.{name}" for name in source.tables[0].indexed if f"a.{name}" in source.columns]
+        if indexed and not self.query.joins:
+            column = rng.choice(indexed)
+            value = f"<={source.columns[column].name}>"
+            test = rng.choice((" IS NOT NULL", f" <=|LT|LE|GT|GE|GE> {value}",
+                               f" IN ({value}, {value}, {value})"))
+            self.query.where.append(column + self.expressions.expand(test, 0))
+
     def add_failing_row(self) -> None:
         """For a query that may be stopped before it gets there."""
         rng, query = self.rng, self.query
@@ -230,8 +240,9 @@ class _Builder:
         query.is_ordered = True
 
 
-def random_query(rng: Random, source: Source, surrounding: Surrounding, is_tight: bool) -> Query:
-    """is_tight says that memory is short."""
+def random_query(rng: Random, source: Source, surrounding: Surrounding, is_tight: bool,
+                 by_index: bool) -> Query:
+    """is_tight says that memory is short, and by_index that the planner is to use indexes."""
     builder = _Builder(rng, source, surrounding)
     is_ordered = rng.random() < (0.7 if surrounding.takes_first_rows or "{lead}" in surrounding.run
                                  else 0.25)
@@ -239,6 +250,8 @@ def random_query(rng: Random, source: Source, surrounding: Surrounding, is_tight
     if builder.query.form in _GROUPINGS:
         builder.add_aggregates()
     builder.add_conditions()
+    if by_index:
+        builder.add_index_condition()
     if surrounding.name == "volatile" and source.has_order:
         builder.add_volatile_call()
     by_keys = rng.random() < (0.7 if surrounding.takes_first_rows else 0.3)

@@ -3,6 +3,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from .datatypes import TYPES, Type
+from .indexes import random_history, random_indexes
 
 # Mostly small, for speed; the larger ones span batches and spill at 64 kB.
 _SIZES = (0, 1, 9, 60, 60, 200, 200, 200, 500, 500, 1025, 1025, 2100, 4000)
@@ -47,6 +48,7 @@ class Table:
     columns: dict[str, Type]
     statements: list[str]
     repeats: dict[str, int] = field(default_factory=dict)  # how often a join key's value can come
+    indexed: list[str] = field(default_factory=list)  # the columns that lead an index
 
 
 def _scatter(rng: Random, modulus: int) -> str:
@@ -78,7 +80,9 @@ def _create(rng: Random, name: str, declarations: list[str], size: int) -> tuple
     """CREATE TABLE statements for a plain, partitioned or inherited table, and its leaves."""
     columns = ", ".join(["id int4", *declarations])
     reordered = ", ".join([*reversed(declarations), "id int4"])
-    options = f"WITH (autovacuum_enabled = off, toast_tuple_target = {rng.choice((128, 2040))})"
+    # Free space on a page lets an update stay there, with no new entry in the indexes.
+    options = (f"WITH (autovacuum_enabled = off, toast_tuple_target = {rng.choice((128, 2040))}, "
+               f"fillfactor = {rng.choice((100, 100, 70))})")
     layout = rng.choice(("plain", "plain", "plain", "partitioned", "inherited"))
     if layout == "plain":
         return [f"CREATE TABLE {name} ({columns}) {options}"], layout
@@ -157,12 +161,6 @@ def _table(rng: Random, name: str, size: int, width: int, is_keyed: bool) -> Tab
     # Long values do not fit an index, and unevenly padded ones fail an assertion in the B-tree.
     indexable = [c for c, t in columns.items()
                  if t.name != "bpchar" and "repeat(md5" not in formulas.get(c, "")]
-    for _ in range(rng.choice((0, 1, 3))):
-        keys = rng.sample(indexable, min(len(indexable), rng.randint(1, 2)))
-        statements.append(f"CREATE INDEX ON {name} ({', '.join(keys)})")
-    if rng.random() < 0.3:
-        statements += [f"UPDATE {name} SET id = id WHERE id % 3 = 0",
-                       f"DELETE FROM {name} WHERE id % 7 = 0"]
-    if rng.random() < 0.7:
-        statements.append(f"{rng.choice(('ANALYZE', 'VACUUM ANALYZE'))} {name}")
-    return Table(name, size, {"id": TYPES["int4"], **columns}, statements, repeats)
+    indexes, indexed = random_indexes(rng, name, columns, indexable, list(repeats))
+    statements += indexes + random_history(rng, name, size)
+    return Table(name, size, {"id": TYPES["int4"], **columns}, statements, repeats, indexed)
