@@ -38,3 +38,15 @@ def test_a_finished_scan_keeps_no_pin(server: Server) -> None:
     connection = server.connect(SERIAL, "SET enable_sort = off", "SET groupvalues.debug_force = on")
     query = " UNION ALL ".join(REPORT.replace("events", f"part_{i}") for i in range(PARTITIONS))
     assert len(assert_same(connection, query)) == PARTITIONS
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT visitor, count(*), sum(amount) FROM events WHERE kind > 0 GROUP BY visitor",
+    " UNION ALL ".join(f"SELECT sum(amount) FROM events WHERE kind = {i % 7}"
+                       for i in range(PARTITIONS)),
+], ids=["evicted pages", "finished scans"])
+def test_an_index_scan_needs_few_buffers(server: Server, query: str) -> None:
+    connection = server.connect(SERIAL, "VACUUM events", "SET enable_seqscan = off",
+                                "SET enable_bitmapscan = off", "SET enable_sort = off",
+                                "SET groupvalues.debug_force = on")
+    assert {node["Source"] for node in assert_same(connection, query)} == {"index"}

@@ -2,7 +2,7 @@
 import pytest
 
 from client import Connection
-from servers import EVENTS, PARALLEL, Server, Servers, assert_same, wait_until
+from servers import EVENTS, PARALLEL, SERIAL, Server, Servers, assert_same, wait_until
 
 REPORT = "SELECT visitor, count(*), sum(amount) FROM events GROUP BY visitor"
 
@@ -10,7 +10,7 @@ REPORT = "SELECT visitor, count(*), sum(amount) FROM events GROUP BY visitor"
 @pytest.fixture(scope="module")
 def primary_server(module_servers: Servers) -> Server:
     server = module_servers.create()
-    server.connect("CREATE EXTENSION groupvalues", EVENTS)
+    server.connect("CREATE EXTENSION groupvalues", EVENTS, "CREATE INDEX ON events (kind)")
     return server
 
 
@@ -41,17 +41,25 @@ def test_runs_in_parallel(server: Server) -> None:
     assert any(node["Parallel Aware"] for node in nodes)
 
 
+@pytest.mark.parametrize("report, source", [
+    (REPORT, "heap pages"),
+    ("SELECT count(*), sum(amount) FROM events WHERE kind = 3", "index"),
+    ("SELECT kind, count(*) FROM events WHERE kind > 2 GROUP BY kind", "index"),
+], ids=["pages", "index", "index only"])
 def test_keeps_its_snapshot_while_changes_are_replayed(
-        primary_server: Server, server: Server) -> None:
+        primary_server: Server, server: Server, report: str, source: str) -> None:
     primary = primary_server.connect()
-    standby = server.connect("BEGIN ISOLATION LEVEL REPEATABLE READ")
-    before = standby.bag(REPORT)
+    standby = server.connect(f"SET enable_seqscan = {source != 'index'}",
+                             f"SET enable_indexscan = {source == 'index'}",
+                             "SET enable_bitmapscan = off", SERIAL,
+                             "BEGIN ISOLATION LEVEL REPEATABLE READ")
+    before = standby.bag(report)
     primary.rows("INSERT INTO events SELECT * FROM events WHERE kind = 3")
     # The new pages become all-visible, though not to the older snapshot.
     primary.rows("VACUUM (TRUNCATE false) events")
-    primary.rows("CREATE TABLE flushed ()")
+    primary.rows("CREATE TABLE flushed (); DROP TABLE flushed")
     replay(primary, standby)
-    assert standby.bag(REPORT) == before
+    assert standby.bag(report) == before
     standby.rows("COMMIT")
-    assert standby.bag(REPORT) == primary.bag(REPORT) != before
-    assert_same(standby, REPORT)
+    assert standby.bag(report) == primary.bag(report) != before
+    assert assert_same(standby, report)[-1]["Source"] == source
