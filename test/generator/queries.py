@@ -180,7 +180,8 @@ class _Builder:
 
     def add_index_condition(self) -> None:
         rng, source = self.rng, self.query.source
-        indexed = [f"a.{name}" for name in source.tables[0].indexed if f"a.{name}" in source.columns]
+        indexed = [f"a.{name}" for name in source.tables[0].indexed
+                   if f"a.{name}" in source.columns]
         if indexed and not self.query.joins:
             column = rng.choice(indexed)
             value = f"<={source.columns[column].name}>"
