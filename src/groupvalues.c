@@ -14,6 +14,7 @@
 #include "loading.h"
 #include "node/alternative.h"
 #include "node/batches.h"
+#include "node/firsts.h"
 #include "node/plan.h"
 #include "node/sieve.h"
 #include "node/trace.h"
@@ -35,6 +36,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&gv_scan_methods);
 	RegisterCustomScanMethods(&gv_sieve_methods);
 	gv_batches_startup();
+	gv_firsts_startup();
 	gv_alternative_startup();
 	gv_planning_startup();
 }

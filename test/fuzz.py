@@ -15,6 +15,7 @@ from client import Connection, connect
 from comparison import MISMATCH, Comparison
 from generator.cases import KINDS, TIGHT_MEMORY, Case, Generator
 from generator.datatypes import DEFINITIONS
+from generator.firsts import Firsts
 from generator.surroundings import ARGUMENT, OUTER_PARAMETER
 from runner.plans import is_ours
 
@@ -97,6 +98,10 @@ def features(comparison: Comparison) -> Iterator[str]:
             yield from index_features(comparison)
         if "Worker Number" in node:
             yield "in a worker"
+        if isinstance(case.query, Firsts) and node["Rows Outranked"]:
+            yield f"firsts: {case.query.form}"
+            if "Worker Number" in node:
+                yield "firsts: in a worker"
 
 
 def run_seed(connection: Connection, seed: int, kinds: list[str], count: int,

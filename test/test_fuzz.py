@@ -9,6 +9,7 @@ from comparison import INVALID, MISMATCH, Comparison
 from fuzz import INDEX_PLANS, fuzz
 from generator.aggregates import FIXED, ROUNDED, SEQUENCED
 from generator.cases import KINDS, Case
+from generator.firsts import FIRSTS_FORMS
 from generator.joins import JOIN_FEATURES
 from generator.queries import Query, Term
 from generator.sources import Source
@@ -29,7 +30,8 @@ PATHS = [
         "Groups Indexed Directly", "Groups in Word Tables", "Groups in Column Table",
         "Groups in Collision Tree", "Passes Without Packing", "Rows Rolled Up", "Rows Spilled",
         "Rows Exchanged", "Groups Dropped by Batch Filter", "Groups Dropped by Top-N",
-        "Groups Passed in Batches")),
+        "Groups Passed in Batches", "Rows Unranked")),
+    *(f"firsts: {form}" for form in (*FIRSTS_FORMS, "in a worker")),
     "mode: Partial", "mode: Finalize", "in a worker", "child plan: recursive CTE",
     *(f"{JOINS_ARE_READ_AS}: {feature}" for feature in (
         *JOIN_FEATURES, "rescanned join", "join in tight memory", "join in a worker",

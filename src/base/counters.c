@@ -26,6 +26,8 @@ const char *const gv_counter_labels[GV_NCOUNTERS] = {
 	[GV_ROWS_EXCHANGED] = "Rows Exchanged",
 	[GV_PARTIAL_FLUSHES] = "Partial Flushes",
 	[GV_GROUPS_PASSED_IN_BATCHES] = "Groups Passed in Batches",
+	[GV_ROWS_OUTRANKED] = "Rows Outranked",
+	[GV_ROWS_UNRANKED] = "Rows Unranked",
 	[GV_GROUPS_DROPPED_BY_HAVING] = "Groups Dropped by Batch Filter",
 	[GV_GROUPS_DROPPED_BY_TOP_N] = "Groups Dropped by Top-N",
 };

@@ -181,8 +181,8 @@ generic_expressions(Explaining *explaining, GvEngine *engine, GvSourceInfo *sour
 	return names;
 }
 
-static const char *
-source_name(const GvSourceInfo *source)
+const char *
+gv_source_name(const GvSourceInfo *source)
 {
 	const bool *supplies = source->supplies;
 
@@ -253,19 +253,30 @@ show_worker_stats(GvNode *node, ExplainState *es)
 	ExplainCloseGroup("Worker Usage", "Worker Usage", false, es);
 }
 
+void
+gv_explain_counters(const GvCounters *counters, ExplainState *es)
+{
+	if (!es->analyze || !es->verbose || is_for_trace(es))
+		return;
+	for (int c = 0; c < GV_NCOUNTERS; c++)
+	{
+		if (counters->of[c] > 0 || es->format != EXPLAIN_FORMAT_TEXT)
+			ExplainPropertyInteger(gv_counter_labels[c], NULL, counters->of[c], es);
+	}
+}
+
 /* Totals over the processes, as far as the leader knows of them. */
 static void
 show_counters(GvNode *node, ExplainState *es)
 {
-	for (int c = 0; c < GV_NCOUNTERS; c++)
-	{
-		int64 total = node->aggregation.counters->of[c];
+	GvCounters totals = *node->aggregation.counters;
 
-		for (int worker = 0; worker < node->nworkers; worker++)
-			total += node->worker_stats[worker].counters.of[c];
-		if (total > 0 || es->format != EXPLAIN_FORMAT_TEXT)
-			ExplainPropertyInteger(gv_counter_labels[c], NULL, total, es);
+	for (int worker = 0; worker < node->nworkers; worker++)
+	{
+		for (int c = 0; c < GV_NCOUNTERS; c++)
+			totals.of[c] += node->worker_stats[worker].counters.of[c];
 	}
+	gv_explain_counters(&totals, es);
 }
 
 void
@@ -287,7 +298,7 @@ gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 
 	gv_source_describe(gv_engine_source(engine), &source);
 	gv_subqueries_describe(gv_engine_source(engine)->context, &source);
-	ExplainPropertyText("Source", source_name(&source), es);
+	ExplainPropertyText("Source", gv_source_name(&source), es);
 	if (gv_output_top_n(node->output) > 0)
 		ExplainPropertyInteger("Top-N", NULL, gv_output_top_n(node->output), es);
 
@@ -297,8 +308,7 @@ gv_node_explain(CustomScanState *state, List *ancestors, ExplainState *es)
 		show_list("Generic Aggregates", generic_aggregates(&explaining, engine), es);
 		show_list("Generic Expressions", generic_expressions(&explaining, engine, &source), es);
 	}
-	if (es->analyze && es->verbose && !is_for_trace(es))
-		show_counters(node, es);
+	show_counters(node, es);
 	if (es->analyze && gv_engine_stats(engine).batches > 0)
 		show_stats(gv_engine_stats(engine), -1, es);
 	if (es->analyze)

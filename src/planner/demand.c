@@ -70,8 +70,8 @@ rows_wanted(const Limit *limit)
 	return (int) total;
 }
 
-static bool
-passes_columns_through(const Plan *plan)
+bool
+gv_passes_columns_through(const Plan *plan)
 {
 	ListCell *cell;
 
@@ -98,7 +98,7 @@ pass_bound(const Plan *plan, const GvAbove *above, GvAbove *below)
 	}
 	else if (IsA(plan, Result) && above->sort == NULL && plan->qual == NIL)
 		below->limit = above->limit;
-	else if ((IsA(plan, Gather) || IsA(plan, GatherMerge)) && passes_columns_through(plan))
+	else if ((IsA(plan, Gather) || IsA(plan, GatherMerge)) && gv_passes_columns_through(plan))
 	{
 		below->limit = above->limit;
 		below->sort = above->sort;

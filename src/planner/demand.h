@@ -64,6 +64,9 @@ extern bool gv_plan_is_volatile(GvStatement *statement, Plan *plan);
 /* May some row make the node itself raise an error? */
 extern bool gv_node_may_fail(const Plan *plan);
 
+/* Is each of its columns the one with that number in its input? */
+extern bool gv_passes_columns_through(const Plan *plan);
+
 /* Does this node return each group as soon as its input has moved past it? */
 extern bool gv_streams_groups(const Plan *plan);
 

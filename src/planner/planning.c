@@ -16,6 +16,8 @@
  * ALTERNATIVE	The first plan goes along too if only the statement's caller could tell,
  *				by fetching some of the rows, or if there may turn out to be hardly any.
  *				See node/alternative.c.
+ * THINNING		A Sort that only serves to find each group's first rows gets a node beneath
+ *				it that drops the others.
  */
 #include "postgres.h"
 
@@ -36,6 +38,7 @@
 #include "planner/paths.h"
 #include "planner/planning.h"
 #include "planner/swap.h"
+#include "planner/thinning.h"
 
 /* Roughly what the planner's own work costs, in its units of about 4 microseconds. */
 #define QUERY_LEVEL_EFFORT 10
@@ -55,6 +58,7 @@ typedef struct FirstPlan
 {
 	GvStatement statement;
 	bool may_swap;
+	bool may_thin;
 	bool swap_works_ahead; /* of what the caller fetches */
 	GvDemand streaming;	   /* who needs its groups to be streamed */
 } FirstPlan;
@@ -188,6 +192,7 @@ find_swaps(Plan *plan, const GvAbove *above, void *context)
 {
 	FirstPlan *first = context;
 
+	first->may_thin |= gv_may_take_firsts(plan);
 	if (!gv_may_swap(plan))
 		return plan;
 	first->may_swap = true;
@@ -381,8 +386,12 @@ plan_query(Query *query, const char *text, int cursor_options, ParamListInfo par
 	gv_walk_statement(&first.statement, find_swaps, &first);
 
 	Candidate second = groups ? plan_again(spare, &request, &first, &offer) : (Candidate){0};
+	PlannedStmt *planned =
+		second.planned != NULL || first.may_swap ? finish(&first, second) : stock;
 
-	return second.planned != NULL || first.may_swap ? finish(&first, second) : stock;
+	if (first.may_thin)
+		gv_thin_sorts(&(GvStatement){planned});
+	return planned;
 }
 
 void

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from random import Random
 
 from .expressions import ZONES
+from .firsts import Firsts, random_firsts
 from .joins import random_join
 from .nestings import NESTING_TABLES, Nesting, random_nesting
 from .queries import Query, random_query
@@ -13,7 +14,7 @@ from .surroundings import NOTHING, VARIABLE, Script, Surrounding, random_surroun
 from .tables import Table, random_keyed_tables, random_table
 
 # How often each kind of query comes.
-KINDS = {"table": 63, "join": 30, "nesting": 7}
+KINDS = {"table": 63, "join": 30, "nesting": 7, "firsts": 10}
 
 TIGHT_MEMORY = "work_mem = '64kB'"
 _BASE_SETTINGS = (
@@ -36,7 +37,7 @@ class Fixed(Enum):
 @dataclass(frozen=True)
 class Case:
     kind: str
-    query: Query | Nesting
+    query: Query | Nesting | Firsts
     surrounding: Surrounding
     settings: list[str]
 
@@ -84,10 +85,11 @@ def _random_settings(rng: Random, kind: str, size: int, may_loop: bool) -> list[
     ]
     for switch in _SWITCHES:
         settings += sometimes(0.06, f"enable_{switch}", "off")
-    if rng.random() < {"table": 0.1, "join": 0.2, "nesting": 0.7}[kind]:
+    if rng.random() < {"table": 0.1, "join": 0.2, "nesting": 0.7, "firsts": 0.3}[kind]:
         settings += [f"max_parallel_workers_per_gather = {rng.choice((1, 2, 3))}",
                      *sometimes(0.3, "parallel_tuple_cost", 0.01),
-                     *sometimes(0.3, "parallel_leader_participation", "off"),
+                     *sometimes(0.8 if kind == "firsts" else 0.3,
+                                "parallel_leader_participation", "off"),
                      *sometimes(0.2, "max_parallel_workers", 0, 1)]
     return settings
 
@@ -116,7 +118,7 @@ class Generator:
         rng = self._rng
         (kind,) = rng.choices(kinds, [KINDS[kind] for kind in kinds])
         surrounding = random_surrounding(rng)
-        query: Query | Nesting
+        query: Query | Nesting | Firsts
         if kind == "nesting":
             query = random_nesting(rng, surrounding.parameter)
             settings = _random_settings(rng, kind, NESTING_TABLES[-1].size, may_loop=False)
@@ -127,7 +129,8 @@ class Generator:
             by_index = rng.random() < 0.2
             if by_index:
                 settings += _index_settings(rng, source.pairs <= FEW_PAIRS)
-            query = random_query(rng, source, surrounding, TIGHT_MEMORY in settings, by_index)
+            query = (random_firsts(rng, source, surrounding) if kind == "firsts" else
+                     random_query(rng, source, surrounding, TIGHT_MEMORY in settings, by_index))
             # Under its collation, only their hashes keep two equal names apart, as in the server.
             if "folded_name" in f"{query.sql()} {[t.name for t in source.columns.values()]}":
                 settings = [setting for setting in settings if "debug_hash_bits" not in setting]

@@ -118,7 +118,7 @@ def _clause(keyword: str, conditions: list[str]) -> str:
     return keyword + " AND ".join(conditions) if conditions else ""
 
 
-class _Builder:
+class Builder:
     def __init__(self, rng: Random, source: Source, surrounding: Surrounding) -> None:
         self.rng = rng
         self.expressions = Expressions(rng, source.columns)
@@ -244,7 +244,7 @@ class _Builder:
 def random_query(rng: Random, source: Source, surrounding: Surrounding, is_tight: bool,
                  by_index: bool) -> Query:
     """is_tight says that memory is short, and by_index that the planner is to use indexes."""
-    builder = _Builder(rng, source, surrounding)
+    builder = Builder(rng, source, surrounding)
     is_ordered = rng.random() < (0.7 if surrounding.takes_first_rows or "{lead}" in surrounding.run
                                  else 0.25)
     builder.add_keys(is_tight or is_ordered)
