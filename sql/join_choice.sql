@@ -62,6 +62,17 @@ CALL hashed('SELECT kind, sum(size) FROM heads JOIN tails USING (id) WHERE rare 
 CALL kept('SELECT kind, sum(size) FROM heads JOIN tails USING (id) WHERE rare = 1 AND 1 / (tails.id - 2) < 9 GROUP BY 1');
 RESET groupvalues.debug_force;
 
+-- The first outer row is far off.  The search for it strides, and still counts each row once.
+SET enable_nestloop = off;
+SET enable_mergejoin = off;
+\set late 'SELECT count(*), sum(kind) FROM heads LEFT JOIN sample ON few = kind AND sample.id < 3 WHERE rare > 700'
+CALL same(:'late', source => 'batch join');
+SELECT bool_or(n @> '{"Relation Name": "heads", "Actual Rows": 14950, "Rows Removed by Filter": 35050}') AS counted
+FROM plan_nodes(:'late', run => true) n \gset
+CALL expect(:'counted', 'rows are counted once');
+RESET enable_nestloop;
+RESET enable_mergejoin;
+
 -- A merge of two indexes needs no temporary files.
 SET work_mem = '256kB';
 CALL kept(:'merged');

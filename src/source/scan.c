@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 
 #include "expr/expr.h"
+#include "expr/traits.h"
 #include "source/projection.h"
 #include "source/scan.h"
 
@@ -35,6 +36,7 @@ typedef struct ScanSource
 	GvProgram *program;
 	GvQual *recheck;
 	GvQual *qual;
+	bool may_test_ahead; /* of the rows that are asked for */
 
 	const AttrNumber *filter_attnos;
 	int filter_seen; /* rows in this sample; negative while it rests */
@@ -197,17 +199,38 @@ next_page(ScanSource *scan, int most)
 	return !scan->done;
 }
 
+/* Passes over the tuples before the first that qualifies, testing at most so many. */
+static int
+skip_rejected(ScanSource *scan, int most)
+{
+	GvTuples tuples = scan->unread;
+
+	tuples.count = Min(tuples.count, most);
+	if (tuples.count == 0)
+		return 0;
+
+	GvRows rows = apply_quals(scan, tuples);
+	int skipped = rows.count > 0 ? rows.index[0] : tuples.count;
+
+	/* The others will be tested, and counted, again. */
+	InstrCountFiltered1(scan->node, skipped - (tuples.count - rows.count));
+	scan->unread.lines += skipped;
+	scan->unread.count -= skipped;
+	return skipped;
+}
+
 static int
 scan_next(GvSource *source, GvBatchLimit limit)
 {
 	ScanSource *scan = (ScanSource *) source;
 	GvDeformer *output = scan->output;
 	Survivors room;
+	int stride = 1;
 	int nrows = 0;
 
 	gv_deformer_start_batch(output);
 	while (!scan->done && nrows < limit.rows && gv_arena_used(&output->arena) < limit.bytes &&
-		   (scan->unread.count > 0 || next_page(scan, limit.rows)))
+		   (scan->unread.count > 0 || next_page(scan, Max(limit.rows, stride))))
 	{
 		/* A page is split only if it would not fit even an empty batch. */
 		if (nrows > 0 && nrows + scan->unread.count > limit.rows)
@@ -230,6 +253,11 @@ scan_next(GvSource *source, GvBatchLimit limit)
 			memcpy(scan->supplier->origins + nrows, tuples.origins,
 				   tuples.count * sizeof(uint16));
 		nrows += tuples.count;
+
+		/* The search for a single row takes longer and longer strides. */
+		if (limit.rows == 1 && nrows == 0 && scan->may_test_ahead && !scan->needs_recheck &&
+			tuples.origins == NULL)
+			stride = Min(stride + 1 + skip_rejected(scan, stride), source->context->capacity);
 	}
 	source->batch_bytes = gv_arena_used(&output->arena);
 	return nrows;
@@ -341,6 +369,8 @@ gv_scan_create(ScanState *node, GvSupplier *supplier, List *recheck, GvWanted wa
 	ScanSource *scan = compile_quals(node, supplier, recheck, &scan_methods, context);
 	List *tlist = node->ps.plan->targetlist;
 
+	scan->may_test_ahead =
+		node->ps.plan->qual != NIL && !gv_expr_may_fail((Node *) node->ps.plan->qual);
 	scan->wanted = gv_projection_needs(tlist, wanted);
 	return gv_projection_create(&node->ps, tlist, NIL, wanted, &scan->source);
 }
