@@ -5,17 +5,12 @@
 #include "postgres.h"
 
 #include "catalog/pg_am.h"
-#include "miscadmin.h"
 #include "parser/parsetree.h"
 #include "utils/syscache.h"
 
 #include "base/compat.h"
 #include "source/index_cursor.h"
 #include "source/kinds.h"
-
-/* With a smaller share of the buffers for each process, one page of the map is pinned at a
- * time. */
-#define BUFFERS_FOR_MAP_PINS 32
 
 Oid
 gv_scanned_index(const Plan *plan)
@@ -79,8 +74,7 @@ gv_index_cursor_alloc(Size size, const GvSupplierMethods *methods, PlanState *no
 	cursor->supplier.methods = methods;
 	cursor->node = (ScanState *) node;
 	cursor->direction = ScanDirectionIsBackward(direction) ? direction : ForwardScanDirection;
-	cursor->map.table = cursor->node->ss_currentRelation;
-	cursor->map.pin_mask = NBuffers / MaxBackends >= BUFFERS_FOR_MAP_PINS ? GV_MAP_PINS - 1 : 0;
+	gv_map_init(&cursor->map, cursor->node->ss_currentRelation);
 	return cursor;
 }
 

@@ -64,6 +64,7 @@ typedef struct IndexRows
 	int nruns;
 	int next;	  /* the first run that has not been read */
 	bool recheck; /* whether the queued entries need it */
+	bool rescanned;
 
 	GvTuples found; /* visible tuples of a pinned page, yet to be supplied */
 } IndexRows;
@@ -326,13 +327,6 @@ stage_found(IndexRows *self)
 	self->found.count = 0;
 }
 
-static void
-release_index_rows(GvSupplier *supplier)
-{
-	unpin_page((IndexRows *) supplier);
-	gv_index_cursor_release(supplier);
-}
-
 static bool
 next_rows(GvSupplier *supplier, int most, GvTuples *tuples, bool *recheck)
 {
@@ -358,10 +352,14 @@ next_rows(GvSupplier *supplier, int most, GvTuples *tuples, bool *recheck)
 		self->found.count = 0;
 	}
 
-	/* Like the server's, a finished scan keeps no pin. */
-	if (tuples->count == 0)
-		release_index_rows(supplier);
-	return tuples->count > 0;
+	if (tuples->count > 0)
+		return true;
+
+	/* Like the server's, a finished scan keeps no pin, but for the map if it will be back. */
+	unpin_page(self);
+	if (!self->rescanned || self->cursor.map.pin_mask == 0)
+		gv_index_cursor_release(supplier);
+	return false;
 }
 
 /* A NULL among the attributes only brings the later ones forward. */
@@ -398,7 +396,15 @@ rescan_index_rows(GvSupplier *supplier)
 	IndexRows *self = (IndexRows *) supplier;
 
 	self->nruns = self->next = self->found.count = 0;
+	self->rescanned = true;
 	gv_index_cursor_rescan(supplier);
+}
+
+static void
+release_index_rows(GvSupplier *supplier)
+{
+	unpin_page((IndexRows *) supplier);
+	gv_index_cursor_release(supplier);
 }
 
 static const GvSupplierMethods index_rows_methods = {

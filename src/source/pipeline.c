@@ -13,6 +13,7 @@
 #include "parser/parsetree.h"
 
 #include "base/plans.h"
+#include "source/index_probes.h"
 #include "source/kinds.h"
 #include "source/pipeline.h"
 
@@ -123,6 +124,8 @@ survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rule
 	survey->shares_memory |= kind == &gv_hash_join_kind && plan->parallel_aware;
 	if (kind == &gv_hash_join_kind)
 		survey->joins = lappend(survey->joins, unconstify(Plan *, plan));
+	if (kind == &gv_nested_loop_kind && !gv_can_probe_index((const NestLoop *) plan, rules))
+		survey->row_cost += Max(plan->total_cost - outerPlan(plan)->total_cost, 0);
 	if (kind == &gv_heap_pages_kind)
 		survey->paged_scans = lappend(survey->paged_scans, unconstify(Plan *, plan));
 	if (refusal != GV_ACCEPTED && gv_is_join(plan))

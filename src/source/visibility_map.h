@@ -29,15 +29,22 @@ typedef struct GvMapPage
 	const volatile uint8 *bits;
 } GvMapPage;
 
-/* Zeroes are a valid state, once the table is set. */
 typedef struct GvVisibilityMap
 {
 	Relation table;
 	uint32 pin_mask; /* one less than the number of pins that it may use */
 	GvMapPage pages[GV_MAP_PINS];
+
+	/* Where the bit is of the block that was last asked about, if that is valid. */
+	BlockNumber block;
+	const volatile uint8 *byte;
+	uint8 bit;
 } GvVisibilityMap;
 
-extern bool gv_map_pin_and_test(GvVisibilityMap *map, GvMapPage *page, BlockNumber block);
+extern void gv_map_init(GvVisibilityMap *map, Relation table);
+
+/* Returns false if the map does not reach that block. */
+extern bool gv_map_pin(GvVisibilityMap *map, GvMapPage *page, BlockNumber block);
 
 /* Drops the pins. */
 extern void gv_map_release(GvVisibilityMap *map);
@@ -45,14 +52,18 @@ extern void gv_map_release(GvVisibilityMap *map);
 static inline bool
 gv_map_all_visible(GvVisibilityMap *map, BlockNumber block)
 {
-	GvMapPage *page = &map->pages[(block / GV_BLOCKS_PER_MAP_PAGE) & map->pin_mask];
-	BlockNumber place = block - page->first;
+	if (block != map->block)
+	{
+		GvMapPage *page = &map->pages[(block / GV_BLOCKS_PER_MAP_PAGE) & map->pin_mask];
 
-	if (unlikely(place >= page->count))
-		return gv_map_pin_and_test(map, page, block);
-	return (page->bits[place / GV_BLOCKS_PER_MAP_BYTE] >>
-			(place % GV_BLOCKS_PER_MAP_BYTE * BITS_PER_HEAPBLOCK)) &
-		   VISIBILITYMAP_ALL_VISIBLE;
+		if (unlikely(block - page->first >= page->count) && !gv_map_pin(map, page, block))
+			return false;
+		map->block = block;
+		map->byte = page->bits + (block - page->first) / GV_BLOCKS_PER_MAP_BYTE;
+		map->bit = VISIBILITYMAP_ALL_VISIBLE
+				   << (block % GV_BLOCKS_PER_MAP_BYTE * BITS_PER_HEAPBLOCK);
+	}
+	return (*map->byte & map->bit) != 0;
 }
 
 #endif /* GV_VISIBILITY_MAP_H */
