@@ -92,6 +92,20 @@ CREATE INDEX ON local (many);
 VACUUM ANALYZE local;
 CALL indexed('SELECT sum(f8) FROM local WHERE many > 5', 'Index Scan');
 
+-- Three columns: a condition that skips one, dead rows within a batch, and a filter on an outer row.
+CREATE TABLE triples WITH (autovacuum_enabled = off, fillfactor = 80) AS
+SELECT i / 40 AS a, i % 40 AS b, CASE WHEN i / 40 % 3 > 0 OR i % 7 > 0 THEN 'c' || i % 5 END AS c, repeat('.', 200) AS pad
+FROM generate_series(0, 5999) i;
+CREATE INDEX ON triples (a, b, c);
+VACUUM ANALYZE triples;
+DELETE FROM triples WHERE a < 100 AND b % 4 = 1;
+UPDATE triples SET pad = 'changed' WHERE a < 100 AND b % 4 = 2;
+CALL indexed('SELECT a, count(*) FROM triples WHERE a < 30 AND c IS NULL GROUP BY a', 'Index Only Scan');
+CALL indexed($$SELECT b % 4, count(*) FILTER (WHERE pad = 'changed') FROM triples
+			   WHERE a BETWEEN 60 AND 130 AND c <> 'c2' GROUP BY 1$$, 'Index Scan');
+CALL same('SELECT k, count(*), sum(length(pad)) FROM (VALUES (11, 1), (12, 2), (12, 7), (NULL, 3), (15, NULL)) l (k, v)
+		   JOIN triples ON a = k AND b % 10 = v GROUP BY k', source => 'batch join');
+
 -- An index that returns values longer than a page.
 CREATE TABLE long_texts AS
 SELECT repeat(md5((i % 3)::text), (ARRAY[1, 200, 300, 3000])[1 + i % 4]) || i AS t FROM generate_series(1, 12) i;
