@@ -96,6 +96,20 @@ SELECT string_agg(format('JOIN events e%s USING (id)', i), ' ') AS joins FROM ge
 CALL expect(times_planned(format('SELECT e.many, count(DISTINCT e.tag) FROM events e %s WHERE e.id < counted(1500) GROUP BY 1',
 								 :'joins')) = 1, 'once with many joins and few rows');
 
+-- The server's merge join stops before the last run, whose code is no number.  A hash join would read it.
+CREATE TABLE runs AS SELECT i AS run, CASE WHEN i < 3500 THEN i::text ELSE 'none' END AS code FROM generate_series(0, 3500) i;
+ALTER TABLE runs ADD PRIMARY KEY (run);
+VACUUM ANALYZE runs;
+BEGIN;
+SET LOCAL groupvalues.debug_force = on;
+SET LOCAL random_page_cost = 1;
+SET LOCAL enable_sort = off;
+\set cast 'SELECT run, count(DISTINCT many) FROM events JOIN runs USING (run) WHERE code::int >= 0 GROUP BY 1'
+CALL compare(:'cast');
+CALL expect(has_node(:'cast', 'Merge Join'), 'a filter that can fail keeps its rows');
+CALL expect(has_node(replace(:'cast', 'code::int >= 0', 'code IS NOT NULL'), 'Hash Join'), 'one that cannot leaves us free');
+COMMIT;
+
 -- A cached plan that keeps finding few rows leaves them to the server, and looks again now and then.
 CREATE FUNCTION total(whose int) RETURNS int8 LANGUAGE plpgsql AS $$
 DECLARE

@@ -15,7 +15,6 @@
 
 #include "base/plans.h"
 #include "base/settings.h"
-#include "expr/traits.h"
 #include "node/plan.h"
 #include "planner/bounds.h"
 #include "planner/costs.h"
@@ -110,30 +109,6 @@ cost_as_run(const Tally *tally)
 	return tally->planned->planTree->total_cost - tally->batched_cost * (1 - USUAL_BATCH_RATIO);
 }
 
-static bool
-tree_may_fail(Plan *plan)
-{
-	ListCell *cell;
-
-	check_stack_depth();
-	foreach(cell, gv_plan_children(plan))
-	{
-		if (tree_may_fail(*(Plan **) lfirst(cell)))
-			return true;
-	}
-	return gv_node_may_fail(plan);
-}
-
-/* Which rows its conditions and inputs meet depends on the plan.  Those that it returns do not.
- */
-static bool
-join_may_fail(HashJoin *join)
-{
-	return gv_expr_may_fail((Node *) list_make3(join->hashclauses, join->join.joinqual,
-												join->join.plan.qual)) ||
-		   tree_may_fail(outerPlan(join)) || tree_may_fail(innerPlan(join));
-}
-
 static double
 disk_bytes(const PlannedStmt *statement, bool worst_case)
 {
@@ -153,8 +128,7 @@ gv_hash_joins_win(GvStatement *first, GvStatement *second)
 
 	foreach(cell, after.joins)
 	{
-		if (!list_member_ptr(after.batch_joins, lfirst(cell)) ||
-			join_may_fail(lfirst_node(HashJoin, cell)))
+		if (!list_member_ptr(after.batch_joins, lfirst(cell)))
 			return false;
 	}
 	if (gv_debug_force)

@@ -34,6 +34,7 @@
 #include "planner/choice.h"
 #include "planner/demand.h"
 #include "planner/eligibility.h"
+#include "planner/exposure.h"
 #include "planner/joins.h"
 #include "planner/paths.h"
 #include "planner/planning.h"
@@ -275,12 +276,13 @@ replan(Query *query, const Request *request, const FirstPlan *first, GvPathKinds
 }
 
 static Candidate
-admit(GvStatement statement, const FirstPlan *first, bool needs_path)
+admit(GvStatement statement, FirstPlan *first, bool needs_path)
 {
 	PathsFound found = {0};
 
 	gv_walk_statement(&statement, find_paths, &found);
-	if (found.unfit || (needs_path && !found.any))
+	if (found.unfit || (needs_path && !found.any) ||
+		!gv_risks_same_errors(&first->statement, &statement))
 		return (Candidate){0};
 
 	Candidate second = swap(statement, second_works_ahead(first));
@@ -297,8 +299,7 @@ disable(const char *setting)
 }
 
 static Candidate
-plan_with_hash_joins(Query *query, const Request *request, const FirstPlan *first,
-					 GvPathKinds paths)
+plan_with_hash_joins(Query *query, const Request *request, FirstPlan *first, GvPathKinds paths)
 {
 	int level = NewGUCNestLevel();
 
