@@ -49,6 +49,7 @@ struct GvStates
 
 	int capacity;
 	const uint32 *ids; /* of the located rows */
+	int npointed;	   /* the leading rows that point at common.only_record */
 	uint16 *selection; /* scratch for dropping NULLs */
 
 	/* The aggregate context's children; see gv_states_outside_bytes(). */

@@ -248,18 +248,20 @@ gv_states_outside_bytes(GvStates *states)
 	return own_bytes + states->measured_bytes + states->unmeasured_bytes;
 }
 
-/* Points every row at the one group, for this batch and all that follow. */
+/* Points rows at the one group, for later batches too.  A rescan may have very few. */
 static void
-locate_only_group(GvStates *states)
+locate_only_group(GvStates *states, int nrows)
 {
 	GvCommon *common = &states->common;
 
-	if (common->only_record != NULL)
-		return;
-
-	common->only_record = gv_array_at(&states->records, 0);
-	for (int row = 0; row < states->capacity; row++)
+	if (common->only_record == NULL)
+	{
+		common->only_record = gv_array_at(&states->records, 0);
+		states->npointed = 0;
+	}
+	for (int row = states->npointed; row < nrows; row++)
 		common->records[row] = common->only_record;
+	states->npointed = Max(states->npointed, nrows);
 }
 
 static pg_attribute_always_inline void
@@ -308,7 +310,7 @@ gv_states_locate(GvStates *states, const uint32 *ids, GvRows rows)
 	states->rows_since_measured += rows.count;
 	if (states->ngroups == 1)
 	{
-		locate_only_group(states);
+		locate_only_group(states, rows.index[rows.count - 1] + 1);
 		return;
 	}
 
