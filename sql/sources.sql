@@ -199,6 +199,7 @@ SELECT format('CREATE TABLE derived (a int, b int GENERATED ALWAYS AS (a %% 5) %
 CALL generated(:ROW_COUNT);
 INSERT INTO derived SELECT maybe FROM sample;
 CALL same('SELECT b, sum(a + b) FROM derived GROUP BY b', source => 'heap pages');
+CALL same('SELECT sum(a), count(b) FROM derived WHERE b > 1', source => 'heap pages');
 
 CALL drop_scratch();
 DROP ACCESS METHOD second_heap;

@@ -17,7 +17,7 @@ from generator.cases import KINDS, TIGHT_MEMORY, Case, Generator
 from generator.datatypes import DEFINITIONS
 from generator.firsts import Firsts
 from generator.surroundings import ARGUMENT, OUTER_PARAMETER
-from runner.plans import is_ours
+from runner.plans import is_ours, is_sieve, walk
 
 QUERIES_PER_SEED = 100
 COUNTERS = ("Groups ", "Rows ", "Passes ", "Partial Flushes")  # how their names begin
@@ -81,9 +81,29 @@ def index_features(comparison: Comparison) -> Iterator[str]:
                 yield f"through an index: {below['Node Type']}"
 
 
+def nested_features(comparison: Comparison) -> Iterator[str]:
+    """What the plan has between its aggregations and its tables."""
+    for plan in comparison.plans[1:]:
+        if any(map(is_sieve, plan.nodes)):
+            yield "sieved scan"
+        for node in plan.ours:
+            below = node["Plans"][0]
+            if node["Source"] == "child plan":
+                continue
+            if below["Node Type"] == "Sort" and node["Source"] == "batch join":
+                yield "sorted join"
+            for inner in walk(node):
+                if inner["Node Type"] == "Subquery Scan":
+                    yield "subquery scan"
+                if "SubPlan" in inner.get("Filter", ""):
+                    yield "hashed subquery" if "hashed" in inner["Filter"] else "other subquery"
+
+
 def features(comparison: Comparison) -> Iterator[str]:
     """What ran in the very statement that was compared."""
     case = comparison.case
+    if comparison.nodes and case.kind in ("join", "nesting"):
+        yield from (f"in batches: {feature}" for feature in nested_features(comparison))
     for node in comparison.nodes:
         yield from ("node ran", f"kind: {case.kind}", f"around: {case.surrounding.name}")
         yield f"source: {node['Source']}"

@@ -32,6 +32,8 @@ PATHS = [
         "Rows Exchanged", "Groups Dropped by Batch Filter", "Groups Dropped by Top-N",
         "Groups Passed in Batches", "Rows Unranked")),
     *(f"firsts: {form}" for form in (*FIRSTS_FORMS, "in a worker")),
+    *(f"in batches: {feature}" for feature in (
+        "sieved scan", "sorted join", "subquery scan", "hashed subquery", "other subquery")),
     "mode: Partial", "mode: Finalize", "in a worker", "child plan: recursive CTE",
     *(f"{JOINS_ARE_READ_AS}: {feature}" for feature in (
         *JOIN_FEATURES, "rescanned join", "join in tight memory", "join in a worker",

@@ -33,6 +33,7 @@ _GROUPED = (
     "SELECT k, {a} FROM {r} GROUP BY k",
     "SELECT k, {a} FROM {r} GROUP BY k HAVING {a} > {n} / 9",
     "SELECT v, {a} FROM {r} GROUP BY v",
+    "SELECT k, {a} FROM {r} WHERE v > (SELECT t.k % 7 + {n}) GROUP BY k",
     "SELECT k / (1 + {n}), {a} + {n} FROM {r} GROUP BY 1",
     "SELECT {a}, {a} FROM {r}",
     "SELECT k, {a} + rank() OVER (ORDER BY k) FROM {r} GROUP BY k",
