@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "optimizer/clauses.h"
 
 #include "base/plans.h"
 #include "expr/traits.h"
@@ -22,29 +23,33 @@ typedef struct Readers
 	bool may_fail;
 } Readers;
 
+/* Looks into the CTEs among "subplans", but not into those that they scan in turn. */
 static bool
-tree_may_fail(Plan *plan)
+tree_may_fail(Plan *plan, List *subplans)
 {
 	ListCell *cell;
 
 	check_stack_depth();
 	foreach(cell, gv_plan_children(plan))
 	{
-		if (tree_may_fail(*(Plan **) lfirst(cell)))
+		if (tree_may_fail(*(Plan **) lfirst(cell), subplans))
 			return true;
 	}
+	if (IsA(plan, CteScan) && subplans != NIL)
+		return gv_expr_may_fail((Node *) gv_plan_expressions(plan)) ||
+			   tree_may_fail(list_nth(subplans, ((CteScan *) plan)->ctePlanId - 1), NIL);
 	return gv_node_may_fail(plan);
 }
 
 static bool
-join_may_fail(Plan *join)
+join_may_fail(Plan *join, List *subplans)
 {
 	List *keys = IsA(join, HashJoin)	? ((HashJoin *) join)->hashclauses
 				 : IsA(join, MergeJoin) ? ((MergeJoin *) join)->mergeclauses
 										: NIL;
 
 	return gv_expr_may_fail((Node *) list_make3(keys, ((Join *) join)->joinqual, join->qual)) ||
-		   tree_may_fail(outerPlan(join)) || tree_may_fail(innerPlan(join));
+		   tree_may_fail(outerPlan(join), subplans) || tree_may_fail(innerPlan(join), subplans);
 }
 
 /* Can the planner choose how this node finds its rows? */
@@ -64,7 +69,8 @@ find_readers(Plan *plan, const GvAbove *above, void *context)
 	if (gv_is_join(plan))
 	{
 		found->has_joins = true;
-		found->may_fail = found->may_fail || join_may_fail(plan);
+		found->may_fail =
+			found->may_fail || join_may_fail(plan, above->statement->planned->subplans);
 	}
 	else if (scans_table(plan))
 		found->may_fail = found->may_fail || gv_expr_may_fail((Node *) plan->qual);
@@ -72,6 +78,22 @@ find_readers(Plan *plan, const GvAbove *above, void *context)
 		return plan;
 	found->plans = lappend(found->plans, plan);
 	return plan;
+}
+
+/* The same subquery has other costs in each plan, which equal() would compare. */
+static bool
+same_filter(List *before, List *after)
+{
+	ListCell *old;
+	ListCell *new;
+
+	forboth(old, before, new, after)
+	{
+		if (!equal(lfirst(old), lfirst(new)) &&
+			!(contain_subplans(lfirst(old)) && contain_subplans(lfirst(new))))
+			return false;
+	}
+	return list_length(before) == list_length(after);
 }
 
 /* Beneath a join, the kind of scan also decides how early reading stops. */
@@ -82,7 +104,7 @@ reads_alike(const Plan *before, const Plan *after, bool has_joins)
 		return false;
 	return gv_is_join(after) ||
 		   (((const Scan *) before)->scanrelid == ((const Scan *) after)->scanrelid &&
-			equal(before->qual, after->qual));
+			same_filter(before->qual, after->qual));
 }
 
 bool
