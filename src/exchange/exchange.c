@@ -48,9 +48,6 @@
 #define SLAB_BYTES ((Size) 128 * 1024)
 #define MAX_SLABS 64
 
-/* The part of its budget that each process may add to shared memory. */
-#define SHARED_DIVISOR 8
-
 #define WRITING_STEPS GV_EXCHANGE_FINISH
 #define IN_MEMORY (-1)
 
@@ -457,22 +454,23 @@ enter_step(GvExchange *exchange, int phase)
 	return exchange->step;
 }
 
+/* The processes share the one budget that the server's Finalize node would have. */
 static int
-slabs_per_process(void)
+slabs_per_process(int nparticipants)
 {
-	return (int) Min(get_hash_memory_limit() / SHARED_DIVISOR / SLAB_BYTES + 1, MAX_SLABS);
+	return (int) Min(get_hash_memory_limit() / nparticipants / SLAB_BYTES + 1, MAX_SLABS);
 }
 
 Size
 gv_exchange_memory(int nparticipants)
 {
-	return Min(slabs_per_process(), MAX_SLABS / nparticipants) * SLAB_BYTES;
+	return Min(slabs_per_process(nparticipants), MAX_SLABS / nparticipants) * SLAB_BYTES;
 }
 
 GvExchangeStep
 gv_exchange_join(GvExchange *exchange)
 {
-	exchange->slabs_left = slabs_per_process();
+	exchange->slabs_left = slabs_per_process(exchange->shape.nparticipants);
 	exchange->slab_room = 0;
 	exchange->disk_bytes = 0;
 	return enter_step(exchange, BarrierAttach(&exchange->shared->barrier));

@@ -50,11 +50,12 @@ participants(const Path *input)
 }
 
 bool
-gv_exchange_adds_disk(const Path *input, const GvWork *work)
+gv_exchange_adds_disk(const Path *input, const GvWork *work, const Path *rival)
 {
 	int nstates = work->aggregates.nkernels + work->aggregates.ngeneric;
 	int width = input->pathtarget->width;
-	double sent = Min(work->ngroups, input->rows) * (width + nstates * STATE_BYTES) +
+	double group_bytes = width + nstates * STATE_BYTES;
+	double sent = Min(work->ngroups, input->rows) * group_bytes +
 				  input->rows * width * work->aggregates.ndistinct * work->nsets;
 
 	if (sent <= (double) gv_exchange_memory(input->parallel_workers + 1))
@@ -62,6 +63,9 @@ gv_exchange_adds_disk(const Path *input, const GvWork *work)
 	if (work->rivals_sort)
 		return input->rows * participants(input) * (width + SORTED_ROW_OVERHEAD_BYTES) <
 			   work_mem * 1024.0;
+	if (IsA(rival, AggPath) && ((const AggPath *) rival)->aggstrategy == AGG_SORTED &&
+		work->ngroups * (group_bytes + SORTED_ROW_OVERHEAD_BYTES) > work_mem * 1024.0)
+		return false;
 	return work->ngroups * (double) hash_agg_entry_size(nstates, width, 0) <
 		   (double) get_hash_memory_limit();
 }

@@ -21,8 +21,8 @@ typedef struct GvWork
 	bool rivals_sort; /* the server has no path that hashes */
 } GvWork;
 
-/* Would the exchange need files, for this partial input, where the server needs none? */
-extern bool gv_exchange_adds_disk(const Path *input, const GvWork *work);
+/* Would the exchange need files, for this partial input, where its rival needs none? */
+extern bool gv_exchange_adds_disk(const Path *input, const GvWork *work, const Path *rival);
 
 /* Sets a path's rows and costs.  "input" is partial if the path is parallel-aware. */
 extern void gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work);

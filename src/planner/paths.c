@@ -151,7 +151,8 @@ add_parallel_paths(const Request *request, Path *input)
 	if (!request->rel->consider_parallel || !work->aggregates.mergeable ||
 		under_varying_limit(request->root) ||
 		work->nsets * (1 + work->aggregates.ndistinct) > MAX_PARALLEL_TABLES ||
-		(!gv_debug_force && gv_exchange_adds_disk(input, work)))
+		(!gv_debug_force &&
+		 gv_exchange_adds_disk(input, work, linitial(request->rel->pathlist))))
 		return;
 
 	Path *path = make_path(request, input, true);
