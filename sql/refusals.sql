@@ -20,17 +20,12 @@ CREATE TABLE sorted AS SELECT few, many, id FROM sample;
 CREATE INDEX ON sorted (few);
 ANALYZE sorted;
 
-CALL refused('SELECT array_agg(id ORDER BY f8) FROM sample');
-CALL refused('SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY id) FROM sample');
 CALL refused('SELECT sum(unpredictable(id)) FROM sample GROUP BY few');
 CALL refused('SELECT count(*) FILTER (WHERE random() < 2) FROM sample GROUP BY few');
 SELECT format('CREATE VIEW deep AS SELECT %sid%s AS id FROM sample', repeat('abs(', 200), repeat(')', 200)) AS deep \gset
 :deep;
 CALL refused('SELECT sum(id) FROM deep');
 CALL refused('SELECT last(id) FROM sample GROUP BY few');
-CALL refused('SELECT sum(DISTINCT f8) FROM sample');
-CALL refused('SELECT sum(DISTINCT amount) FROM sample');
-CALL refused('SELECT array_agg(DISTINCT few) FROM sample');
 CALL refused('SELECT count(DISTINCT few::bit(3)) FROM sample');
 CALL refused('SELECT count(*) FROM sample WHERE id = 1 GROUP BY CUBE (few, many, maybe, i2, i8, f4, f8, word, url)');
 CALL refused('SELECT count(DISTINCT many), array_agg(few) FROM sorted GROUP BY few');
@@ -40,6 +35,7 @@ CALL refused('SELECT count(DISTINCT many) FROM sample');
 CALL refused('SELECT count(*) FROM sorted GROUP BY few ORDER BY few LIMIT 2');
 CALL refused('SELECT unpredictable(few), count(*) FROM sorted GROUP BY few');
 CALL refused('SELECT count(*) FROM sorted GROUP BY ROLLUP (few)');
+CALL refused('SELECT rank(1) WITHIN GROUP (ORDER BY many) FROM sorted GROUP BY few');
 RESET enable_hashagg;
 
 RESET groupvalues.debug_force;
@@ -50,6 +46,6 @@ CALL refused('SELECT array_agg(i) FROM generate_series(1, 5000) i');
 SET groupvalues.report_refusals = on;
 SELECT count(*) FROM sample \gset
 SET groupvalues.enabled = off;
-SELECT sum(DISTINCT f8) FROM sample \gset
+SELECT last(id) FROM sample \gset
 
 CALL finish();

@@ -40,9 +40,12 @@ typedef struct GvCommon
 {
 	AggState *aggstate;
 	GvCounters *counters;
-	ExprContext *aggcontext; /* for by-reference states; NULL until one is needed */
-	char **records;			 /* of the located rows, by row number */
-	char *only_record;		 /* set if there is just one group */
+	ExprContext *aggcontext;	/* for by-reference states; NULL until one is needed */
+	ExprContext *group_context; /* the same for ordered states, which last for one group */
+	uint32 ngroups;
+	const uint32 *ids; /* of the located rows, by row number */
+	char **records;	   /* likewise */
+	char *only_record; /* set if there is just one group */
 } GvCommon;
 
 typedef struct GvAccumulator
@@ -52,6 +55,10 @@ typedef struct GvAccumulator
 	AggStatePerTrans pertrans;
 	Size offset;   /* of the state in a record */
 	bool may_fail; /* some group's final function could raise an error */
+
+	/* Only if its rows are collected; see ordered.c. */
+	const struct GvOrdered *ordered;
+	GvSorter *sorter;
 } GvAccumulator;
 
 typedef void (*GvAdvance)(GvAccumulator *acc, const GvColumn *const *args, GvRows rows);

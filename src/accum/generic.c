@@ -8,41 +8,11 @@
  */
 #include "postgres.h"
 
-#include "executor/execExpr.h"
 #include "miscadmin.h"
-#include "utils/datum.h"
 
+#include "accum/generic.h"
 #include "accum/registry.h"
 #include "accum/support.h"
-#include "base/compat.h"
-
-/* All zeroes until first used, so that adding a group allocates nothing. */
-typedef struct GvGenericState
-{
-	Datum value;
-	bool isnull;
-	bool started;
-	bool awaits_value; /* NULL for want of an input, not because a function said so */
-} GvGenericState;
-
-static Datum
-copy_to(MemoryContext context, AggStatePerTrans pertrans, Datum value)
-{
-	MemoryContext previous = MemoryContextSwitchTo(context);
-
-	value = datumCopy(value, pertrans->transtypeByVal, pertrans->transtypeLen);
-	MemoryContextSwitchTo(previous);
-	return value;
-}
-
-static void
-start(GvGenericState *state, AggStatePerTrans pertrans, MemoryContext state_memory)
-{
-	if (!pertrans->initValueIsNull)
-		state->value = copy_to(state_memory, pertrans, pertrans->initValue);
-	state->isnull = state->awaits_value = pertrans->initValueIsNull;
-	state->started = true;
-}
 
 /* Replaces a serialized state with a real one.  Returns false to skip the row. */
 static bool
@@ -59,39 +29,6 @@ deserialize(AggStatePerTrans pertrans, NullableDatum *arg)
 	arg->value = FunctionCallInvoke(fcinfo);
 	arg->isnull = fcinfo->isnull;
 	return true;
-}
-
-/* Advances a state by the arguments in transfn_fcinfo.  May switch memory contexts. */
-static inline void
-advance(AggState *aggstate, AggStatePerTrans pertrans, GvGenericState *state,
-		MemoryContext state_memory)
-{
-	FunctionCallInfo fcinfo = pertrans->transfn_fcinfo;
-
-	if (unlikely(!state->started))
-		start(state, pertrans, state_memory);
-
-	if (state->isnull && pertrans->transfn.fn_strict)
-	{
-		if (state->awaits_value)
-		{
-			state->value = copy_to(state_memory, pertrans, fcinfo->args[1].value);
-			state->isnull = state->awaits_value = false;
-		}
-		return;
-	}
-
-	fcinfo->args[0].value = state->value;
-	fcinfo->args[0].isnull = state->isnull;
-	fcinfo->isnull = false;
-
-	Datum next = FunctionCallInvoke(fcinfo);
-
-	if (!pertrans->transtypeByVal && next != state->value)
-		next = ExecAggCopyTransValue(aggstate, pertrans, next, fcinfo->isnull, state->value,
-									 state->isnull);
-	state->value = next;
-	state->isnull = fcinfo->isnull;
 }
 
 /* For a strict function, states.c has already removed the rows with a NULL argument. */
@@ -119,7 +56,7 @@ generic_update(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 
 		MemoryContextSwitchTo(row_memory);
 		if (!OidIsValid(pertrans->deserialfn_oid) || deserialize(pertrans, inputs))
-			advance(aggstate, pertrans, gv_state_of(acc, row), state_memory);
+			gv_generic_advance(aggstate, pertrans, gv_state_of(acc, row), state_memory);
 		MemoryContextSwitchTo(caller_memory);
 		gv_reset_row_memory(acc);
 	}
@@ -132,7 +69,7 @@ generic_value(GvAccumulator *acc, void *pointer)
 	GvGenericState *state = pointer;
 
 	if (!state->started)
-		start(state, acc->pertrans, gv_enter_aggregate(acc));
+		gv_generic_start(state, acc->pertrans, gv_enter_aggregate(acc));
 	return (NullableDatum){.value = state->value, .isnull = state->isnull};
 }
 

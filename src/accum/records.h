@@ -42,13 +42,11 @@ struct GvStates
 	int nfinalizers;
 	GvFinalizer *finalizers; /* by aggno */
 
-	uint32 ngroups;
 	GvArray records;
 	Datum *initial_record;
 	GvArray filled; /* for each GV_GROUPS_PER_WORD groups, a word of each bitmap */
 
 	int capacity;
-	const uint32 *ids; /* of the located rows */
 	int npointed;	   /* the leading rows that point at common.only_record */
 	uint16 *selection; /* scratch for dropping NULLs */
 

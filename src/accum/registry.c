@@ -17,6 +17,7 @@
 #include "utils/fmgroids.h"
 #include "utils/syscache.h"
 
+#include "accum/ordered.h"
 #include "accum/registry.h"
 
 typedef struct GvRegistration
@@ -134,9 +135,23 @@ find_registration(const Aggref *aggref, Oid *combinefn)
 	return found;
 }
 
-static GvChoice
-make_choice(const GvRegistration *found, Oid combinefn)
+/* DISTINCT needs no order if a kernel gives the same result for any, and can be hashed. */
+static bool
+needs_order(const Aggref *aggref, const GvRegistration *found)
 {
+	if (aggref->aggorder != NIL)
+		return true;
+	return aggref->aggdistinct != NIL &&
+		   (found == NULL || !found->kernel->order_free || found->kernel->decimal_args ||
+			list_length(aggref->args) != 1);
+}
+
+static GvChoice
+make_choice(const Aggref *aggref, const GvRegistration *found, Oid combinefn)
+{
+	if (needs_order(aggref, found))
+		return (GvChoice){&gv_collector,
+						  {.kernel = gv_is_rank_aggregate(aggref), .collects = true}};
 	if (found == NULL)
 		return (GvChoice){&gv_generic_accumulator};
 
@@ -156,11 +171,24 @@ gv_accumulator_traits(const Aggref *aggref)
 	Oid combinefn = InvalidOid;
 	const GvRegistration *found = find_registration(aggref, &combinefn);
 
-	return make_choice(found, combinefn).traits;
+	return make_choice(aggref, found, combinefn).traits;
+}
+
+/* An ordered-set aggregate's own functions keep its rows, which will do for one group. */
+static GvChoice
+choose_ordered(AggState *aggstate, int transno, bool one_group)
+{
+	const GvOrdered *ordered = gv_ordered_create(aggstate, transno);
+
+	if (one_group && !ordered->ranks &&
+		AGGKIND_IS_ORDERED_SET(aggstate->pertrans[transno].aggref->aggkind))
+		return (GvChoice){&gv_generic_accumulator, .unbounded = true};
+	return (GvChoice){
+		&gv_collector, {.kernel = ordered->ranks, .collects = true}, .ordered = ordered};
 }
 
 GvStatesSpec *
-gv_states_spec_create(AggState *aggstate)
+gv_states_spec_create(AggState *aggstate, bool one_group)
 {
 	GvStatesSpec *spec =
 		palloc(offsetof(GvStatesSpec, choices) + aggstate->numtrans * sizeof(GvChoice));
@@ -176,7 +204,12 @@ gv_states_spec_create(AggState *aggstate)
 		if (found != NULL && (found->transfn != pertrans->transfn_oid ||
 							  (found->initcond == NULL) != pertrans->initValueIsNull))
 			found = NULL;
-		spec->choices[transno] = make_choice(found, combinefn);
+		if (needs_order(pertrans->aggref, found))
+		{
+			spec->choices[transno] = choose_ordered(aggstate, transno, one_group);
+			continue;
+		}
+		spec->choices[transno] = make_choice(pertrans->aggref, found, combinefn);
 		spec->choices[transno].unbounded =
 			found != NULL ? found->kernel->unbounded
 						  : pertrans->transtypeLen < 0 || pertrans->aggtranstype == INTERNALOID;
@@ -188,6 +221,16 @@ GvAccumulatorTraits
 gv_states_traits(const GvStatesSpec *spec, int transno)
 {
 	return spec->choices[transno].traits;
+}
+
+int
+gv_states_sorters(const GvStatesSpec *spec)
+{
+	int count = 0;
+
+	for (int transno = 0; transno < spec->aggstate->numtrans; transno++)
+		count += spec->choices[transno].traits.collects;
+	return count;
 }
 
 bool

@@ -11,10 +11,12 @@
 #include "postgres.h"
 
 #include "access/transam.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/datum.h"
 #include "utils/expandeddatum.h"
 
+#include "accum/ordered.h"
 #include "accum/records.h"
 #include "accum/registry.h"
 #include "accum/support.h"
@@ -22,14 +24,14 @@
 static inline void *
 state_of_group(const GvStates *states, const GvTransition *transition, uint32 group)
 {
-	Assert(group < states->ngroups);
+	Assert(group < states->common.ngroups);
 	return gv_array_at(&states->records, group) + transition->acc.offset;
 }
 
 static inline bool
 some_are_null(const GvStates *states, const GvTransition *transition)
 {
-	return transition->bitmap != GV_NO_BITMAP && transition->nfilled < states->ngroups;
+	return transition->bitmap != GV_NO_BITMAP && transition->nfilled < states->common.ngroups;
 }
 
 /* Reads a state that is a bare Datum. */
@@ -59,20 +61,36 @@ invoke(FunctionCallInfo fcinfo)
 }
 
 static NullableDatum
+direct_argument(AggState *aggstate, AggStatePerAgg peragg, int number)
+{
+	NullableDatum datum;
+
+	datum.value = ExecEvalExpr(list_nth(peragg->aggdirectargs, number),
+							   aggstate->ss.ps.ps_ExprContext, &datum.isnull);
+	return datum;
+}
+
+static NullableDatum
 call_finalfn(GvAccumulator *acc, AggStatePerAgg peragg, NullableDatum state)
 {
 	LOCAL_FCINFO(fcinfo, FUNC_MAX_ARGS);
 	AggState *aggstate = acc->common->aggstate;
-
-	/* Extra arguments, there to resolve polymorphic types, are always NULL. */
-	if (peragg->finalfn.fn_strict && (state.isnull || peragg->numFinalArgs > 1))
-		return GV_NULL_RESULT;
+	bool any_null = state.isnull;
 
 	InitFunctionCallInfoData(*fcinfo, &peragg->finalfn, peragg->numFinalArgs,
 							 acc->pertrans->aggCollation, (Node *) aggstate, NULL);
 	fcinfo->args[0] = state;
+
+	/* Direct arguments come first.  Any others are there to resolve polymorphic types. */
 	for (int arg = 1; arg < peragg->numFinalArgs; arg++)
-		fcinfo->args[arg] = GV_NULL_RESULT;
+	{
+		fcinfo->args[arg] = arg <= list_length(peragg->aggdirectargs)
+								? direct_argument(aggstate, peragg, arg - 1)
+								: GV_NULL_RESULT;
+		any_null |= fcinfo->args[arg].isnull;
+	}
+	if (peragg->finalfn.fn_strict && any_null)
+		return GV_NULL_RESULT;
 
 	gv_enter_aggregate(acc);
 	aggstate->curperagg = peragg;
@@ -97,6 +115,22 @@ call_serialfn(GvAccumulator *acc, AggStatePerAgg peragg, NullableDatum state)
 	return read_only(invoke(fcinfo), peragg->resulttypeLen);
 }
 
+/* "state" is the server's transition value. */
+static NullableDatum
+finish_state(GvAccumulator *acc, AggStatePerAgg peragg, NullableDatum state)
+{
+	state = read_only(state, acc->pertrans->transtypeLen);
+	if (OidIsValid(acc->pertrans->serialfn_oid))
+		return call_serialfn(acc, peragg, state);
+	if (OidIsValid(peragg->finalfn_oid))
+		return call_finalfn(acc, peragg, state);
+
+	/* With no function to take them, the server still evaluates these. */
+	for (int arg = 0; arg < list_length(peragg->aggdirectargs); arg++)
+		direct_argument(acc->common->aggstate, peragg, arg);
+	return state;
+}
+
 static NullableDatum
 general_result(GvStates *states, const GvFinalizer *finalizer, uint32 group)
 {
@@ -119,13 +153,7 @@ general_result(GvStates *states, const GvFinalizer *finalizer, uint32 group)
 		if (!state.isnull)
 			state.value = gv_call_support(acc, kernel->deserialize, state.value, (Datum) 0);
 	}
-
-	state = read_only(state, acc->pertrans->transtypeLen);
-	if (wants_serialized)
-		return call_serialfn(acc, finalizer->peragg, state);
-	if (OidIsValid(finalizer->peragg->finalfn_oid))
-		return call_finalfn(acc, finalizer->peragg, state);
-	return state;
+	return finish_state(acc, finalizer->peragg, state);
 }
 
 static inline NullableDatum
@@ -140,11 +168,50 @@ result_of(GvStates *states, const GvFinalizer *finalizer, uint32 group)
 	return general_result(states, finalizer, group);
 }
 
+/* Computes all the aggregates that share a state whose rows were collected. */
+static void
+finalize_ordered(GvStates *states, GvTransition *transition, uint32 group, Datum *values,
+				 bool *nulls)
+{
+	GvAccumulator *acc = &transition->acc;
+	ListCell *cell;
+
+	if (acc->ordered->ranks)
+	{
+		gv_ranks_finalize(acc, group, *(int64 *) state_of_group(states, transition, group),
+						  values, nulls);
+		return;
+	}
+
+	NullableDatum state = gv_ordered_state(acc, group);
+
+	foreach(cell, acc->ordered->aggnos)
+	{
+		int aggno = lfirst_int(cell);
+		NullableDatum result = finish_state(acc, states->finalizers[aggno].peragg, state);
+
+		values[aggno] = result.value;
+		nulls[aggno] = result.isnull;
+	}
+}
+
 void
 gv_states_finalize(GvStates *states, uint32 group, Datum *values, bool *nulls)
 {
+	if (states->common.group_context != NULL)
+		ReScanExprContext(states->common.group_context);
+
 	for (int aggno = 0; aggno < states->nfinalizers; aggno++)
 	{
+		GvTransition *transition = states->finalizers[aggno].transition;
+
+		if (unlikely(transition->acc.ordered != NULL))
+		{
+			if (aggno == linitial_int(transition->acc.ordered->aggnos))
+				finalize_ordered(states, transition, group, values, nulls);
+			continue;
+		}
+
 		NullableDatum result = result_of(states, &states->finalizers[aggno], group);
 
 		values[aggno] = result.value;
@@ -158,7 +225,7 @@ finalizer_cannot_fail(const GvFinalizer *finalizer)
 	const GvAccumulator *acc = &finalizer->transition->acc;
 	bool is_kernel = acc->kernel != &gv_generic_accumulator;
 
-	if (acc->may_fail)
+	if (acc->may_fail || acc->ordered != NULL)
 		return false;
 	if (!OidIsValid(finalizer->peragg->finalfn_oid))
 		return is_kernel || !OidIsValid(acc->pertrans->serialfn_oid);
@@ -257,6 +324,7 @@ gv_states_finalize_column(GvStates *states, int aggno, uint32 first, GvRows rows
 {
 	const GvFinalizer *finalizer = &states->finalizers[aggno];
 
+	Assert(finalizer->transition->acc.ordered == NULL);
 	if (finalizer->verbatim)
 	{
 		read_datum_states(states, finalizer->transition, first, rows, result);

@@ -13,6 +13,7 @@
 #include "executor/executor.h"
 #include "utils/memutils.h"
 
+#include "accum/ordered.h"
 #include "accum/records.h"
 #include "accum/registry.h"
 #include "base/prefetch.h"
@@ -31,7 +32,8 @@ init_transition(GvStates *states, int transno, const GvChoice *choice, Size *wid
 	AggStatePerTrans pertrans = &states->common.aggstate->pertrans[transno];
 	const GvAggKernel *kernel = choice->kernel;
 	bool skips_nulls = kernel != &gv_generic_accumulator || pertrans->transfn.fn_strict;
-	bool needs_bitmap = kernel->transition_value == NULL && pertrans->initValueIsNull;
+	bool needs_bitmap = kernel->transition_value == NULL && pertrans->initValueIsNull &&
+						!choice->traits.collects;
 
 	states->transitions[transno] = (GvTransition){
 		.acc = {.kernel = kernel,
@@ -67,8 +69,17 @@ finalizer_for(GvStates *states, AggStatePerAgg peragg)
 	return finalizer;
 }
 
+static void
+init_collecting(GvTransition *transition, const GvOrdered *ordered, GvSortSpace *space)
+{
+	transition->acc.ordered = ordered;
+	transition->acc.sorter = gv_sorter_create(ordered->format, space);
+	transition->strict_args = ordered->strict_args;
+}
+
 GvStates *
-gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCounters *counters)
+gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCounters *counters,
+				 GvSortSpace *sort_space)
 {
 	AggState *aggstate = spec->aggstate;
 	GvStates *states = palloc0(sizeof(GvStates));
@@ -84,7 +95,13 @@ gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCount
 	states->ntransitions = aggstate->numtrans;
 	states->transitions = palloc(states->ntransitions * sizeof(GvTransition));
 	for (int transno = 0; transno < states->ntransitions; transno++)
-		init_transition(states, transno, &spec->choices[transno], &width, &nbitmaps);
+	{
+		const GvChoice *choice = &spec->choices[transno];
+
+		init_transition(states, transno, choice, &width, &nbitmaps);
+		if (choice->ordered != NULL)
+			init_collecting(&states->transitions[transno], choice->ordered, sort_space);
+	}
 
 	states->nfinalizers = aggstate->numaggs;
 	states->finalizers = palloc(states->nfinalizers * sizeof(GvFinalizer));
@@ -120,19 +137,35 @@ gv_states_reset(GvStates *states)
 {
 	if (states->common.aggcontext != NULL)
 		ReScanExprContext(states->common.aggcontext);
+	if (states->common.group_context != NULL)
+		ReScanExprContext(states->common.group_context);
 
 	for (int transno = 0; transno < states->ntransitions; transno++)
 	{
 		states->transitions[transno].nfilled = 0;
 		states->transitions[transno].acc.may_fail = false;
+		if (states->transitions[transno].acc.sorter != NULL)
+			gv_sorter_reset(states->transitions[transno].acc.sorter);
 	}
 	gv_array_reset(&states->records);
 	gv_array_reset(&states->filled);
 	states->common.only_record = NULL;
-	states->ngroups = 0;
+	states->common.ngroups = 0;
 	states->measured_bytes = states->unmeasured_bytes = 0;
 	states->newest_child = NULL;
 	states->rows_since_measured = 0;
+}
+
+static void
+free_context(AggState *aggstate, ExprContext **context)
+{
+	if (*context == NULL)
+		return;
+
+	if (aggstate->curaggcontext == *context)
+		aggstate->curaggcontext = aggstate->aggcontexts[0];
+	FreeExprContext(*context, true);
+	*context = NULL;
 }
 
 void
@@ -141,13 +174,21 @@ gv_states_destroy(GvStates *states)
 	GvCommon *common = &states->common;
 
 	gv_states_reset(states);
-	if (common->aggcontext == NULL)
-		return;
+	free_context(common->aggstate, &common->aggcontext);
+	free_context(common->aggstate, &common->group_context);
+}
 
-	if (common->aggstate->curaggcontext == common->aggcontext)
-		common->aggstate->curaggcontext = common->aggstate->aggcontexts[0];
-	FreeExprContext(common->aggcontext, true);
-	common->aggcontext = NULL;
+bool
+gv_states_spilled(const GvStates *states)
+{
+	for (int transno = 0; transno < states->ntransitions; transno++)
+	{
+		const GvSorter *sorter = states->transitions[transno].acc.sorter;
+
+		if (sorter != NULL && gv_sorter_has_spilled(sorter))
+			return true;
+	}
+	return false;
 }
 
 static uint32
@@ -174,7 +215,7 @@ extend_records(GvStates *states, uint32 ngroups)
 	gv_array_extend(&states->records, ngroups);
 
 	const GvArray records = states->records;
-	uint32 first = states->ngroups;
+	uint32 first = states->common.ngroups;
 
 	/* Word by word, since a memcpy of unknown length for each short record costs more. */
 	for (Size word = 0; word < records.width / sizeof(Datum); word++)
@@ -190,21 +231,21 @@ static void
 extend_bitmaps(GvStates *states, uint32 ngroups)
 {
 	gv_array_extend(&states->filled, words_for(ngroups));
-	for (uint32 word = words_for(states->ngroups); word < words_for(ngroups); word++)
+	for (uint32 word = words_for(states->common.ngroups); word < words_for(ngroups); word++)
 		memset(gv_array_at(&states->filled, word), 0, states->filled.width);
 }
 
 void
 gv_states_extend(GvStates *states, uint32 ngroups)
 {
-	if (ngroups <= states->ngroups)
+	if (ngroups <= states->common.ngroups)
 		return;
 
 	if (states->records.width > 0)
 		extend_records(states, ngroups);
 	if (states->filled.width > 0)
 		extend_bitmaps(states, ngroups);
-	states->ngroups = ngroups;
+	states->common.ngroups = ngroups;
 }
 
 /*
@@ -238,12 +279,12 @@ gv_states_outside_bytes(GvStates *states)
 	states->newest_child = memory->firstchild;
 
 	if (states->unmeasured_bytes > states->measured_bytes / REMEASURE_DIVISOR ||
-		states->rows_since_measured > states->ngroups / 2)
+		states->rows_since_measured > states->common.ngroups / 2)
 	{
 		states->measured_bytes = MemoryContextMemAllocated(memory, true) - own_bytes;
 		states->unmeasured_bytes = 0;
 		states->rows_since_measured = 0;
-		states->common.counters->of[GV_GROUPS_MEASURED] += states->ngroups;
+		states->common.counters->of[GV_GROUPS_MEASURED] += states->common.ngroups;
 	}
 	return own_bytes + states->measured_bytes + states->unmeasured_bytes;
 }
@@ -306,16 +347,16 @@ gv_states_locate(GvStates *states, const uint32 *ids, GvRows rows)
 	if (states->ntransitions == 0 || rows.count == 0)
 		return;
 
-	states->ids = ids;
+	states->common.ids = ids;
 	states->rows_since_measured += rows.count;
-	if (states->ngroups == 1)
+	if (states->common.ngroups == 1)
 	{
 		locate_only_group(states, rows.index[rows.count - 1] + 1);
 		return;
 	}
 
 	states->common.only_record = NULL;
-	if ((Size) states->ngroups * states->records.width > GV_CACHED_BYTES)
+	if ((Size) states->common.ngroups * states->records.width > GV_CACHED_BYTES)
 		locate_and_prefetch(states, ids, rows);
 	else if (states->records.nsegments > 1)
 		locate_rows(states, ids, rows, false, false);
@@ -329,7 +370,7 @@ static void
 mark_filled(GvStates *states, GvTransition *transition, GvRows rows)
 {
 	const GvArray filled = states->filled;
-	const uint32 *ids = states->ids;
+	const uint32 *ids = states->common.ids;
 	int bitmap = transition->bitmap;
 	uint32 nfilled = transition->nfilled;
 
@@ -361,7 +402,7 @@ advance(GvStates *states, GvTransition *transition, GvAdvance method,
 	if (rows.count == 0)
 		return;
 
-	if (transition->bitmap != GV_NO_BITMAP && transition->nfilled < states->ngroups)
+	if (transition->bitmap != GV_NO_BITMAP && transition->nfilled < states->common.ngroups)
 		mark_filled(states, transition, rows);
 	method(&transition->acc, args, rows);
 }

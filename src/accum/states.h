@@ -14,8 +14,9 @@
  *		...
  *		gv_states_finalize(states, group, values, nulls);
  *
- * Each group sees its rows in the order given.  DISTINCT and FILTER are the
- * caller's business.
+ * Each group sees its rows in the order given, unless the accumulator "collects"
+ * them to sort them itself.  FILTER is the caller's business, and so is the DISTINCT
+ * of one that does not collect.
  */
 #ifndef GV_STATES_H
 #define GV_STATES_H
@@ -24,6 +25,7 @@
 
 #include "base/counters.h"
 #include "batch/batch.h"
+#include "sort/sorter.h"
 
 typedef struct GvStatesSpec GvStatesSpec;
 typedef struct GvStates GvStates;
@@ -35,6 +37,7 @@ typedef struct GvAccumulatorTraits
 	bool decimal_args; /* takes its one argument in decimal form */
 	bool mergeable;	   /* its states can be exported and merged */
 	bool order_free;   /* its result cannot depend on the order of the rows */
+	bool collects;	   /* it keeps all its arguments, in a sorter, until a group is finalized */
 } GvAccumulatorTraits;
 
 /* For the planner: works from the catalogs.  Follows aggref->aggsplit. */
@@ -42,10 +45,14 @@ extern GvAccumulatorTraits gv_accumulator_traits(const Aggref *aggref);
 
 /*
  * Chooses the accumulators.  Call while the executor starts: an aggregate may be
- * redefined later, and nothing below reads the catalogs.
+ * redefined later, and nothing below reads the catalogs.  "one_group" says that there
+ * are no keys.
  */
-extern GvStatesSpec *gv_states_spec_create(AggState *aggstate);
+extern GvStatesSpec *gv_states_spec_create(AggState *aggstate, bool one_group);
 extern GvAccumulatorTraits gv_states_traits(const GvStatesSpec *spec, int transno);
+
+/* How many sorters each GvStates has. */
+extern int gv_states_sorters(const GvStatesSpec *spec);
 
 /* Can a group's state grow with its rows, without bound? */
 extern bool gv_states_unbounded(const GvStatesSpec *spec);
@@ -55,7 +62,7 @@ extern bool gv_states_unbounded(const GvStatesSpec *spec);
  * "arena".  "capacity" is the most rows in a batch, and a power of two.
  */
 extern GvStates *gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity,
-								  GvCounters *counters);
+								  GvCounters *counters, GvSortSpace *sort_space);
 
 /* Drops every group, running aggregates' callbacks.  The caller resets the arena. */
 extern void gv_states_reset(GvStates *states);
@@ -98,8 +105,13 @@ extern void gv_states_update(GvStates *states, int transno, const GvColumn *cons
  * Computes every aggregate of one group, by aggno, in the current memory
  * context: final values, or partial states if the plan skips the final step.
  * For a rescan it can be repeated, as the server's hash aggregate repeats it.
+ * Groups must come in the order of their ids, and a result lasts until the next call.
+ * Direct arguments are evaluated in the AggState's own ExprContext.
  */
 extern void gv_states_finalize(GvStates *states, uint32 group, Datum *values, bool *nulls);
+
+/* If so, each group can be finalized only once. */
+extern bool gv_states_spilled(const GvStates *states);
 
 /* Is it certain, given the rows seen, that no group's finalization can fail? */
 extern bool gv_states_cannot_fail(const GvStates *states);
@@ -111,8 +123,8 @@ extern bool gv_states_cannot_fail(const GvStates *states);
 extern int gv_states_fitting(GvStates *states, uint32 first, int count, Size bytes);
 
 /*
- * Computes one aggregate for the groups first + row of the selected rows.  A
- * by-reference result goes to "arena"; the current memory context takes litter.
+ * Computes one aggregate, which does not collect, for the groups first + row of the selected
+ * rows.  A by-reference result goes to "arena"; the current memory context takes litter.
  */
 extern void gv_states_finalize_column(GvStates *states, int aggno, uint32 first, GvRows rows,
 									  GvColumn *result, GvArena *arena);

@@ -44,11 +44,12 @@ gv_enter_aggregate(GvAccumulator *acc)
 {
 	GvCommon *common = acc->common;
 	AggState *aggstate = common->aggstate;
+	ExprContext **context = acc->ordered != NULL ? &common->group_context : &common->aggcontext;
 
-	if (common->aggcontext == NULL)
-		common->aggcontext = CreateWorkExprContext(aggstate->ss.ps.state);
-	aggstate->curaggcontext = common->aggcontext;
-	return common->aggcontext->ecxt_per_tuple_memory;
+	if (*context == NULL)
+		*context = CreateWorkExprContext(aggstate->ss.ps.state);
+	aggstate->curaggcontext = *context;
+	return (*context)->ecxt_per_tuple_memory;
 }
 
 Datum

@@ -24,6 +24,7 @@
 #include "utils/acl.h"
 #include "utils/datetime.h"
 #include "utils/guc_tables.h"
+#include "utils/pg_locale.h"
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
@@ -227,6 +228,13 @@ gv_index_beginscan(ScanState *node, Relation index, int nkeys)
 #define gv_merge_key_descends(plan, k) ((plan)->mergeReversals[k])
 #else
 #define gv_merge_key_descends(plan, k) ((plan)->mergeStrategies[k] == BTGreaterStrategyNumber)
+#endif
+
+/* Does a collation order strings by their bytes? */
+#if PG_VERSION_NUM >= 180000
+#define gv_collates_as_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
+#else
+#define gv_collates_as_c(collation) lc_collate_is_c(collation)
 #endif
 
 #endif /* GV_COMPAT_H */

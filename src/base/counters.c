@@ -22,6 +22,7 @@ const char *const gv_counter_labels[GV_NCOUNTERS] = {
 	[GV_ROWS_ROLLED_UP] = "Rows Rolled Up",
 	[GV_GROUPS_MEASURED] = "Groups Measured",
 	[GV_ROWS_ROUNDED_BY_SERVER] = "Rows Rounded by Server",
+	[GV_ROWS_COLLECTED] = "Rows Collected",
 	[GV_ROWS_SPILLED] = "Rows Spilled",
 	[GV_ROWS_EXCHANGED] = "Rows Exchanged",
 	[GV_PARTIAL_FLUSHES] = "Partial Flushes",

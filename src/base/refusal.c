@@ -8,13 +8,10 @@
 #include "base/refusal.h"
 
 static const char *const reasons[] = {
-	[GV_REFUSED_ORDERED_AGGREGATE] = "An aggregate has ORDER BY or WITHIN GROUP.",
 	[GV_REFUSED_VOLATILE_ARGUMENT] =
 		"An aggregate's argument or FILTER calls a volatile function.",
 	[GV_REFUSED_COMPLEX_ARGUMENT] = "An aggregate's argument or FILTER is too complex.",
 	[GV_REFUSED_VOLATILE_TRANSITION] = "An aggregate's transition function is marked VOLATILE.",
-	[GV_REFUSED_ORDERED_DISTINCT] =
-		"A DISTINCT aggregate's result could depend on the order of its values.",
 	[GV_REFUSED_UNHASHABLE] =
 		"A grouping key or DISTINCT argument has a type that cannot be hashed.",
 	[GV_REFUSED_TOO_MANY_TABLES] = "There are too many grouping sets and DISTINCT aggregates.",
@@ -31,6 +28,7 @@ static const char *const reasons[] = {
 		"An aggregate's state can grow without bound, which sorting handles better.",
 	[GV_REFUSED_MIGHT_SPILL] =
 		"The input comes sorted, and hashing it might need temporary files.",
+	[GV_REFUSED_SORTS_TWICE] = "The plan already sorts an ordered aggregate's rows.",
 	[GV_REFUSED_FEW_ROWS] = "The planner expects too few rows for batches to pay.",
 	[GV_REFUSED_NOTHING_TO_GAIN] = "Neither the input nor any aggregate has a faster path.",
 	[GV_REFUSED_EXPRESSION] = "It has an expression that cannot run on a batch.",

@@ -19,6 +19,7 @@
 
 /* These tell NaN and the two infinities apart. */
 #define GV_NUMERIC_SPECIAL_MASK 0xF000
+#define GV_NUMERIC_MINUS_INFINITY 0xF000
 
 /* The short format's flags hold the sign, the display scale, and a signed weight. */
 #define GV_NUMERIC_SHORT_NEGATIVE 0x2000

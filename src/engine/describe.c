@@ -12,9 +12,10 @@ GvEngineStats
 gv_engine_stats(const GvEngine *engine)
 {
 	GvEngineStats stats = engine->stats;
+	const GvSortSpace *sorting = &engine->workspace.sort_space;
 
-	stats.peak_memory = (int64) engine->workspace.budget.peak;
-	stats.peak_disk = gv_peak_private_disk(engine) + engine->exchange_disk;
+	stats.peak_memory = (int64) (engine->workspace.budget.peak + sorting->budget.peak);
+	stats.peak_disk = gv_peak_private_disk(engine) + engine->exchange_disk + sorting->peak_disk;
 	stats.counters = *engine->workspace.aggregation->counters;
 	return stats;
 }

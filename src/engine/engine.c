@@ -57,6 +57,8 @@ gv_engine_destroy(GvEngine *engine)
 	gv_engine_detach_exchange(engine);
 	gv_drop_tables(engine, 0, engine->workspace.spec.ntables, GV_NO_TABLE);
 	gv_drop_leftovers(engine);
+	if (engine->workspace.sort_space.budget.context != NULL)
+		MemoryContextDelete(engine->workspace.sort_space.budget.context);
 	MemoryContextDelete(engine->workspace.budget.context);
 }
 
@@ -215,6 +217,11 @@ gv_engine_rewind(GvEngine *engine)
 	if (engine->phase == GV_PHASE_IDLE || engine->spilled || aggregation->exchanges_states ||
 		aggregation->streaming != GV_STREAM_NEVER)
 		return false;
+	for (int t = 0; t < engine->workspace.spec.nsets; t++)
+	{
+		if (gv_states_spilled(gv_table_states(engine->tables[t])))
+			return false;
+	}
 	engine->phase = GV_PHASE_FIRST_TABLES;
 	engine->next_set = 0;
 	return true;

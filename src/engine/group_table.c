@@ -39,7 +39,7 @@ create_states(GvTable *table)
 	GvWorkspace *workspace = table->workspace;
 
 	self->states = gv_states_create(workspace->states, &table->arena, workspace->capacity,
-									workspace->aggregation->counters);
+									workspace->aggregation->counters, &workspace->sort_space);
 	self->unbounded = gv_states_unbounded(workspace->states) && !table->spec->groups.clustered;
 }
 

@@ -19,6 +19,9 @@
  * group is in one of them, so a pass over its feeds finishes the groups, and they are
  * handed out.  What such a pass refuses is spilled privately, as in a serial query.
  *
+ * Collected rows are no smaller for having been in a table.  So with ordered aggregates
+ * the one table admits no group until FINISH, and every row is sent as a refused one.
+ *
  * Everyone waits at the end of the first two steps, and nobody returns a row before
  * the third.  A process that arrives late joins at the current step, with empty tables.
  */
@@ -86,6 +89,7 @@ begin_sending(GvEngine *engine, int t)
 	GvTable *table = gv_begin_pass(engine, t, GV_CHILD_LEVEL, 0);
 
 	table->overflow.exchange = gv_exchange_sink(engine->exchange, first_lane(engine, t));
+	table->closed = gv_states_sorters(engine->workspace.states) > 0;
 	if (table->spec->role == GV_ROLE_FILTER)
 		gv_table_set_target(table, NULL);
 }

@@ -36,6 +36,14 @@ state_aggref(const Planning *planning, int transno)
 	return planning->aggregation->aggstate->pertrans[transno].aggref;
 }
 
+/* A state that collects its rows drops their repeats itself. */
+static bool
+needs_filter(const Planning *planning, int transno)
+{
+	return state_aggref(planning, transno)->aggdistinct != NIL &&
+		   !gv_states_traits(planning->states, transno).collects;
+}
+
 static Expr *
 attribute_var(Planning *planning, AttrNumber attno)
 {
@@ -120,7 +128,8 @@ make_update(int transno, int filter, int nargs)
 static bool
 only_counts(const Planning *planning, int transno)
 {
-	return planning->aggregation->aggstate->pertrans[transno].transfn_oid == F_INT8INC_ANY;
+	return planning->aggregation->aggstate->pertrans[transno].transfn_oid == F_INT8INC_ANY &&
+		   !gv_states_traits(planning->states, transno).collects;
 }
 
 static GvUpdate *
@@ -248,7 +257,7 @@ plan_set_table(Planning *planning, const GvGroupingSet *set)
 	}
 	for (int transno = 0; transno < aggregation->aggstate->numtrans; transno++)
 	{
-		if (state_aggref(planning, transno)->aggdistinct == NIL)
+		if (!needs_filter(planning, transno))
 			updates = lappend(updates, plan_update(planning, transno, &columns));
 	}
 
@@ -354,6 +363,21 @@ find_finer(const GvTableSpec *tables, int ntables, const GvGroupingSet *set)
 	return GV_NO_TABLE;
 }
 
+/* Where rows are collected, a parallel query sends those and no states.  See parallel.c. */
+static bool
+sends_rows(const Planning *planning)
+{
+	const List *sets = planning->aggregation->sets;
+
+	for (int transno = 0; transno < planning->aggregation->aggstate->numtrans; transno++)
+	{
+		if (needs_filter(planning, transno))
+			return false;
+	}
+	return gv_states_sorters(planning->states) > 0 && list_length(sets) == 1 &&
+		   ((const GvGroupingSet *) linitial(sets))->nkeys > 0;
+}
+
 /* The planner saw to this, but a worker reads the catalogs later than its leader did. */
 static void
 check_unchanged(const Planning *planning, int transno)
@@ -361,8 +385,7 @@ check_unchanged(const Planning *planning, int transno)
 	const Aggref *aggref = state_aggref(planning, transno);
 	GvAccumulatorTraits traits = gv_states_traits(planning->states, transno);
 
-	if ((planning->aggregation->exchanges_states && !traits.mergeable) ||
-		(aggref->aggdistinct != NIL && (!traits.order_free || traits.decimal_args)))
+	if (planning->aggregation->exchanges_states && !traits.mergeable && !sends_rows(planning))
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("aggregate %s was redefined after the query was planned",
 							   format_procedure(aggref->aggfnoid))));
@@ -408,7 +431,7 @@ gv_plan_tables(const GvAggregation *aggregation, const GvStatesSpec *states, GvI
 	for (int transno = 0; transno < aggregation->aggstate->numtrans; transno++)
 	{
 		check_unchanged(&planning, transno);
-		if (state_aggref(&planning, transno)->aggdistinct != NIL)
+		if (needs_filter(&planning, transno))
 			add_distinct(&planning, transno);
 	}
 

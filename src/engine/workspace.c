@@ -10,6 +10,7 @@
 #include "executor/nodeAgg.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
+#include "utils/memutils.h"
 
 #include "engine/workspace.h"
 
@@ -24,6 +25,7 @@
 #define SCRATCH_PER_TABLE 160
 
 #define MIN_CAPACITY 16
+#define MIN_SORTER_BYTES ((Size) 32 * 1024)
 #define MAX_BATCH_BYTES ((Size) 1024 * 1024)
 
 /* A tape has a buffer of one block, and some bookkeeping. */
@@ -35,11 +37,48 @@
 /* glibc learns nothing from blocks of 32 MB or more. */
 #define MAX_REMEMBERED_BLOCK ((Size) 31 * 1024 * 1024)
 
+static bool
+has_no_keys(const GvAggregation *aggregation)
+{
+	return list_length(aggregation->sets) == 1 &&
+		   ((const GvGroupingSet *) linitial(aggregation->sets))->nkeys == 0;
+}
+
+/*
+ * Gives the sorters their part of "limit", and returns the rest.  A sorter's rows and
+ * a table's groups each grow until they are stopped, so neither could wait for the other.
+ */
+static Size
+share_with_sorters(GvWorkspace *workspace, Size limit)
+{
+	const GvAggregation *aggregation = workspace->aggregation;
+	int nsorters = gv_states_sorters(workspace->states) * workspace->spec.nsets;
+
+	if (nsorters == 0)
+		return limit;
+
+	Size rest = limit / 2;
+	Size least = MIN_SORTER_BYTES;
+
+	/* With one group at a time the server sorts no differently, and each sort has work_mem. */
+	if (has_no_keys(aggregation) || aggregation->streaming == GV_STREAM_CLUSTERED)
+	{
+		least = (Size) work_mem * 1024;
+		if (workspace->spec.nfilters == 0)
+			rest = Max(limit / SCRATCH_DIVISOR, MIN_SORTER_BYTES);
+	}
+	gv_budget_init(&workspace->sort_space.budget, NULL,
+				   AllocSetContextCreate(CurrentMemoryContext->parent, "GroupValues sorters",
+										 ALLOCSET_SMALL_SIZES),
+				   Max((limit - rest) / nsorters, least));
+	return rest;
+}
+
 static void
 divide_budget(GvWorkspace *workspace)
 {
 	int ntables = workspace->spec.ntables;
-	Size limit = get_hash_memory_limit();
+	Size limit = share_with_sorters(workspace, get_hash_memory_limit());
 	Size row_bytes = (Size) list_length(workspace->inputs.inputs) * SCRATCH_PER_INPUT +
 					 (Size) ntables * SCRATCH_PER_TABLE;
 	Size capacity = Min(limit / SCRATCH_DIVISOR / row_bytes, GV_MAX_BATCH_ROWS);
@@ -85,7 +124,8 @@ gv_workspace_init(GvWorkspace *workspace, const GvAggregation *aggregation)
 {
 	*workspace = (GvWorkspace){
 		.aggregation = aggregation,
-		.states = gv_states_spec_create(aggregation->aggstate),
+		.states = gv_states_spec_create(aggregation->aggstate, has_no_keys(aggregation)),
+		.sort_space = {.counters = aggregation->counters},
 		.max_unbounded_groups = server_group_limit(aggregation),
 		.spill_file = {.parent = CurrentMemoryContext},
 		.block = {.context = CurrentMemoryContext},

@@ -24,6 +24,9 @@ typedef struct GvWorkspace
 	Size table_floor; /* what a table may take whatever the others do */
 	int max_tapes;	  /* that one table's spill may write at once */
 
+	GvSortSpace
+		sort_space; /* apart from the budget; it has no context if there are no sorters */
+
 	/* Groups with unbounded states, in all tables; see group_table.c. */
 	uint64 unbounded_groups;
 	uint64 max_unbounded_groups;

@@ -167,11 +167,15 @@ check_groups(const Plan *plan, const GvInputRules *rules)
 	GvSelection selection = number_outputs(agg);
 	ListCell *cell;
 
-	/* Anyone else's final function may be volatile, and show the order of the calls. */
+	/*
+	 * Anyone else's final function may be volatile, and show the order of the calls.
+	 * Ordered aggregates can be finalized only a group at a time.
+	 */
 	foreach(cell, selection.vars)
 	{
 		if (IsA(lfirst(cell), Aggref) &&
-			lfirst_node(Aggref, cell)->aggfnoid >= FirstGenbkiObjectId)
+			(lfirst_node(Aggref, cell)->aggfnoid >= FirstGenbkiObjectId ||
+			 gv_accumulator_traits(lfirst(cell)).collects))
 			return GV_REFUSED_EXPRESSION;
 	}
 	return gv_rules_allow(rules, (Node *) list_make2(selection.quals, selection.tlist))

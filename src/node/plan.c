@@ -169,8 +169,10 @@ gv_grouping_sets(const Agg *agg)
 static bool
 find_unaggregated(Node *node, void *attnos)
 {
-	if (node == NULL || IsA(node, Aggref))
+	if (node == NULL)
 		return false;
+	if (IsA(node, Aggref))
+		return find_unaggregated((Node *) ((Aggref *) node)->aggdirectargs, attnos);
 	if (IsA(node, Var))
 		*(Bitmapset **) attnos =
 			bms_add_member(*(Bitmapset **) attnos, ((Var *) node)->varattno);

@@ -72,7 +72,7 @@ extern List *gv_repeat_columns(const Plan *plan, int varno, List *labels);
 /* An Agg's grouping sets, as GvGroupingSets. */
 extern List *gv_grouping_sets(const Agg *agg);
 
-/* The attributes of an Agg's input that its output and HAVING use outside aggregates. */
+/* The attributes of an Agg's input that its output and HAVING use once for each group. */
 extern Bitmapset *gv_output_attnos(const Agg *agg);
 
 /* The Aggrefs in an expression or a list. */

@@ -324,7 +324,7 @@ tables_to_replace(const Plan *plan)
 
 		if (aggref->aggdistinct != NIL && !grouped && !gv_aggref_is_presorted(aggref))
 			return 0;
-		ntables += aggref->aggdistinct != NIL;
+		ntables += aggref->aggdistinct != NIL || gv_aggref_is_presorted(aggref);
 	}
 	return ntables;
 }

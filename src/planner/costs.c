@@ -8,10 +8,15 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "executor/nodeAgg.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
 
 #include "exchange/exchange.h"
 #include "node/plan.h"
@@ -40,6 +45,11 @@
 #define SPILL_OPERATORS 2
 #define SPILL_PAGE_VISITS 2
 
+/* What a row takes beside its values: in a sorter, in its runs, and in the server's runs. */
+#define HELD_ROW_BYTES 56
+#define RUN_ROW_BYTES 2
+#define SERVER_RUN_ROW_BYTES 14
+
 /* The number of processes that a partial path's rows are divided among. */
 static double
 participants(const Path *input)
@@ -58,6 +68,8 @@ gv_exchange_adds_disk(const Path *input, const GvWork *work, const Path *rival)
 	double sent = Min(work->ngroups, input->rows) * group_bytes +
 				  input->rows * width * work->aggregates.ndistinct * work->nsets;
 
+	if (work->aggregates.collecting != NIL)
+		sent = input->rows * participants(input) * width;
 	if (sent <= (double) gv_exchange_memory(input->parallel_workers + 1))
 		return false;
 	if (work->rivals_sort)
@@ -111,10 +123,63 @@ gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *wor
 	/* Each process sends the groups that it has seen, unless their rows have gone ahead. */
 	if (path->parallel_aware)
 		path->startup_cost +=
-			Min(work->ngroups, input->rows) * SPILL_OPERATORS * cpu_operator_cost;
+			(aggregates->collecting != NIL ? input->rows : Min(work->ngroups, input->rows)) *
+			SPILL_OPERATORS * cpu_operator_cost;
 
 	path->total_cost = path->startup_cost + ngroups * (cpu_tuple_cost + having.per_tuple) +
 					   path->rows * path->pathtarget->cost.per_tuple;
+}
+
+static int
+estimated_width(PlannerInfo *root, List *exprs)
+{
+	PathTarget *target = create_empty_pathtarget();
+
+	target->exprs = exprs;
+	return set_pathtarget_cost_width(root, target)->width;
+}
+
+/* Nothing tells how long a computed string is, but it seldom leaves out what it is made of. */
+static double
+argument_bytes(PlannerInfo *root, Node *argument)
+{
+	argument = strip_implicit_coercions(argument);
+
+	const Const *constant = (const Const *) argument;
+	double bytes = estimated_width(root, list_make1(argument));
+
+	if (IsA(argument, Const))
+		return constant->constisnull
+				   ? 0
+				   : (double) datumGetSize(constant->constvalue, constant->constbyval,
+										   constant->constlen);
+	if (IsA(argument, Var) || get_typlen(exprType(argument)) > 0)
+		return bytes;
+
+	double parts = estimated_width(root, pull_var_clause(argument, PVC_RECURSE_PLACEHOLDERS));
+
+	return exprType(argument) == NUMERICOID ? parts : bytes + parts;
+}
+
+/* Each state of each set keeps its own copy, where the server sorts the input once. */
+bool
+gv_collects_too_much(PlannerInfo *root, const Path *input, const GvWork *work)
+{
+	int nsorters = list_length(work->aggregates.collecting) * work->nsets;
+	double bytes = 0;
+	ListCell *cell;
+	ListCell *argument;
+
+	foreach(cell, work->aggregates.collecting)
+	{
+		foreach(argument, lfirst_node(Aggref, cell)->args)
+			bytes += work->nsets *
+					 argument_bytes(root, (Node *) lfirst_node(TargetEntry, argument)->expr);
+	}
+	return work->nkeys > 0 &&
+		   bytes + nsorters * RUN_ROW_BYTES > input->pathtarget->width + SERVER_RUN_ROW_BYTES &&
+		   input->rows * (bytes + nsorters * HELD_ROW_BYTES) >
+			   (double) get_hash_memory_limit() / 2;
 }
 
 GvPipelineSurvey

@@ -27,6 +27,9 @@ extern bool gv_exchange_adds_disk(const Path *input, const GvWork *work, const P
 /* Sets a path's rows and costs.  "input" is partial if the path is parallel-aware. */
 extern void gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work);
 
+/* Would ordered aggregates' arguments take more disk than the server's sort of the input? */
+extern bool gv_collects_too_much(PlannerInfo *root, const Path *input, const GvWork *work);
+
 /* How one of our finished nodes will read its input. */
 extern GvPipelineSurvey gv_survey_input(const PlannedStmt *statement, const Plan *node);
 

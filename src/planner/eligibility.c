@@ -82,11 +82,28 @@ has_kernel(const Aggref *aggref)
 	return gv_accumulator_traits(&whole).kernel;
 }
 
+/* Can rows that tie in an aggregate's ORDER BY differ in what it is given? */
+static bool
+has_unsorted_argument(const Aggref *aggref)
+{
+	ListCell *cell;
+
+	foreach(cell, aggref->args)
+	{
+		TargetEntry *argument = lfirst_node(TargetEntry, cell);
+
+		if (argument->ressortgroupref == 0 && !IsA(argument->expr, Const))
+			return true;
+	}
+	return false;
+}
+
 /* Of the server's own aggregates, only those that collect or pick values show their order. */
 static bool
 shows_order(const Aggref *aggref)
 {
-	if (aggref->aggorder != NIL || aggref->aggdistinct != NIL || has_kernel(aggref))
+	if (aggref->aggdistinct != NIL || has_kernel(aggref) ||
+		(aggref->aggorder != NIL && !has_unsorted_argument(aggref)))
 		return false;
 	if (OidIsValid(read_aggregate(aggref).aggsortop))
 		return false;
@@ -104,7 +121,7 @@ static bool
 may_fail(const Aggref *aggref)
 {
 	if (aggref->aggfnoid >= FirstGenbkiObjectId || aggref->aggkind != AGGKIND_NORMAL ||
-		gv_expr_may_fail(per_row_expressions(aggref)))
+		gv_expr_may_fail(per_row_expressions(aggref)) || gv_accumulator_traits(aggref).collects)
 		return true;
 
 	FormData_pg_aggregate form = read_aggregate(aggref);
@@ -259,23 +276,36 @@ is_unbounded(const Aggref *aggref)
 	return get_typlen(aggref->aggtranstype) < 0 && aggref->aggtranstype != NUMERICOID;
 }
 
+static void
+note_collecting(const Aggref *aggref, GvAggregatesInfo *info)
+{
+	ListCell *cell;
+
+	foreach(cell, info->collecting)
+	{
+		if (lfirst_node(Aggref, cell)->aggtransno == aggref->aggtransno)
+			return;
+	}
+	info->collecting = lappend(info->collecting, unconstify(Aggref *, aggref));
+}
+
 static GvRefusal
 examine_aggregate(const Aggref *aggref, GvAggregatesInfo *info)
 {
 	Node *per_row = per_row_expressions(aggref);
 
-	if (aggref->aggkind != AGGKIND_NORMAL || aggref->aggorder != NIL)
-		return GV_REFUSED_ORDERED_AGGREGATE;
+	if (list_length(aggref->args) > FUNC_MAX_ARGS)
+		return GV_REFUSED_COMPLEX_ARGUMENT;
 	if (!gv_expr_supported(per_row))
 		return gv_expr_is_volatile(per_row) ? GV_REFUSED_VOLATILE_ARGUMENT
 											: GV_REFUSED_COMPLEX_ARGUMENT;
 
 	GvAccumulatorTraits traits = gv_accumulator_traits(aggref);
 
-	if (aggref->aggdistinct != NIL)
+	if (traits.collects)
+		note_collecting(aggref, info);
+	else if (aggref->aggdistinct != NIL)
 	{
-		if (!traits.order_free || traits.decimal_args || list_length(aggref->args) != 1)
-			return GV_REFUSED_ORDERED_DISTINCT;
 		if (!gv_hashing_matches_sorting(
 				linitial_node(SortGroupClause, aggref->aggdistinct)->eqop,
 				(Node *) linitial_node(TargetEntry, aggref->args)->expr))
@@ -289,8 +319,15 @@ examine_aggregate(const Aggref *aggref, GvAggregatesInfo *info)
 		return GV_ACCEPTED;
 	}
 	info->ngeneric++;
-	info->unbounded |= is_unbounded(aggref);
-	info->shows_order |= shows_order(aggref);
+
+	/* These have a state for one group at a time, and no plan promises an order for ties. */
+	if (traits.collects)
+		info->shows_ties |= shows_order(aggref);
+	else
+	{
+		info->unbounded |= is_unbounded(aggref);
+		info->shows_order |= shows_order(aggref);
+	}
 	return step_has_volatility(aggref, PROVOLATILE_VOLATILE) ? GV_REFUSED_VOLATILE_TRANSITION
 															 : GV_ACCEPTED;
 }
@@ -307,7 +344,7 @@ gv_examine_aggregates(List *tlist, Node *having, int nsets)
 		if (info.refusal != GV_ACCEPTED)
 			return info;
 	}
-	if ((int64) nsets * (1 + info.ndistinct) > MAX_TABLES)
+	if ((int64) nsets * (1 + info.ndistinct + list_length(info.collecting)) > MAX_TABLES)
 		info.refusal = GV_REFUSED_TOO_MANY_TABLES;
 	return info;
 }

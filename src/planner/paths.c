@@ -37,6 +37,8 @@
 /* Each table takes lanes in the exchange's shared memory. */
 #define MAX_PARALLEL_TABLES 32
 
+#define MIN_GROUPS_PER_PROCESS 2
+
 typedef struct Request
 {
 	GvOffer *offer;
@@ -140,6 +142,22 @@ under_varying_limit(const PlannerInfo *root)
 }
 
 /*
+ * Ordered aggregates send their rows instead of states.  That loses the order of
+ * ties, and leaves each group's sort to one process, so there must be enough groups.
+ */
+static bool
+can_exchange(const GvWork *work, const Path *input)
+{
+	const GvAggregatesInfo *aggregates = &work->aggregates;
+
+	if (aggregates->collecting == NIL)
+		return aggregates->mergeable;
+	return work->nsets == 1 && work->nkeys > 0 && aggregates->ndistinct == 0 &&
+		   !aggregates->shows_ties &&
+		   work->ngroups >= (input->parallel_workers + 1) * MIN_GROUPS_PER_PROCESS;
+}
+
+/*
  * Each process finishes its own groups, so the path is partial.  From that the
  * planner can also sort in the workers, and merge only the first rows.
  */
@@ -148,7 +166,7 @@ add_parallel_paths(const Request *request, Path *input)
 {
 	const GvWork *work = &request->work;
 
-	if (!request->rel->consider_parallel || !work->aggregates.mergeable ||
+	if (!request->rel->consider_parallel || !can_exchange(work, input) ||
 		under_varying_limit(request->root) ||
 		work->nsets * (1 + work->aggregates.ndistinct) > MAX_PARALLEL_TABLES ||
 		(!gv_debug_force &&
@@ -284,10 +302,12 @@ add_paths(Request *request, Path *input, Path *partial_input)
 	work->aggregates =
 		gv_examine_aggregates(request->aggregated, (Node *) work->having, work->nsets);
 	if (work->aggregates.refusal != GV_ACCEPTED || work->aggregates.unbounded ||
-		work->aggregates.shows_order)
+		work->aggregates.shows_order ||
+		(!gv_debug_force && gv_collects_too_much(request->root, input, work)))
 		return;
 
-	bool server_can_hash = work->aggregates.ndistinct == 0 && request->rollups == NIL;
+	bool server_can_hash = work->aggregates.ndistinct == 0 &&
+						   work->aggregates.collecting == NIL && request->rollups == NIL;
 	bool server_hashes = false;
 	ListCell *cell;
 

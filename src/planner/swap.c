@@ -8,12 +8,14 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_aggregate.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "parser/parsetree.h"
 #include "utils/syscache.h"
 
+#include "accum/states.h"
 #include "base/compat.h"
 #include "base/plans.h"
 #include "base/settings.h"
@@ -95,6 +97,40 @@ check_clustered(Agg *agg, const GvAggregatesInfo *aggregates, const GvAbove *abo
 	return GV_ACCEPTED;
 }
 
+/* Is its input sorted for the sake of an aggregate, though the node has no use for that? */
+static bool
+sorts_needlessly(const Agg *agg)
+{
+	bool presorted = false;
+	ListCell *cell;
+
+	if (agg->aggstrategy != AGG_PLAIN || !IsA(outerPlan(agg), Sort) ||
+		outerPlan(agg)->initPlan != NIL)
+		return false;
+	foreach(cell, gv_find_aggrefs((Node *) list_make2(agg->plan.targetlist, agg->plan.qual)))
+		presorted |= gv_aggref_is_presorted(lfirst_node(Aggref, cell));
+	return presorted && !gv_shows_input_order(&agg->plan);
+}
+
+/* The node would sort again what comes in order, or what an aggregate's own functions sort. */
+static bool
+would_sort_twice(const Agg *agg, const GvAggregatesInfo *aggregates)
+{
+	ListCell *cell;
+
+	foreach(cell, aggregates->collecting)
+	{
+		const Aggref *aggref = lfirst_node(Aggref, cell);
+
+		if (gv_aggref_is_presorted(aggref) && !sorts_needlessly(agg))
+			return true;
+		if (agg->aggstrategy == AGG_SORTED && AGGKIND_IS_ORDERED_SET(aggref->aggkind) &&
+			!gv_accumulator_traits(aggref).kernel)
+			return true;
+	}
+	return false;
+}
+
 /* What holds however the node came to be here. */
 static GvRefusal
 check_place(const Agg *agg, bool hashes, const GvInputRules *rules, const GvAbove *above)
@@ -127,6 +163,8 @@ check_agg(Agg *agg, const GvAbove *above)
 
 	if (refusal == GV_ACCEPTED && aggregates.ndistinct > 0 && !enable_hashagg)
 		refusal = GV_REFUSED_HASHING_DISABLED;
+	if (refusal == GV_ACCEPTED && would_sort_twice(agg, &aggregates))
+		refusal = GV_REFUSED_SORTS_TWICE;
 	if (refusal == GV_ACCEPTED && agg->aggstrategy == AGG_SORTED)
 		refusal = check_clustered(agg, &aggregates, above);
 	if (refusal == GV_ACCEPTED && agg->aggstrategy == AGG_MIXED)
@@ -222,21 +260,6 @@ finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above, List 
 	/* EXPLAIN follows these references down to the Agg's expressions. */
 	node->custom_scan_tlist = gv_repeat_columns(&agg->plan, OUTER_VAR, plan->targetlist);
 	plan->targetlist = gv_repeat_columns(&agg->plan, INDEX_VAR, plan->targetlist);
-}
-
-/* Is its input sorted for the sake of a DISTINCT aggregate, which the node will hash? */
-static bool
-sorts_needlessly(const Agg *agg)
-{
-	bool presorted = false;
-	ListCell *cell;
-
-	if (agg->aggstrategy != AGG_PLAIN || !IsA(outerPlan(agg), Sort) ||
-		outerPlan(agg)->initPlan != NIL)
-		return false;
-	foreach(cell, gv_find_aggrefs((Node *) list_make2(agg->plan.targetlist, agg->plan.qual)))
-		presorted |= gv_aggref_is_presorted(lfirst_node(Aggref, cell));
-	return presorted && !gv_shows_input_order(&agg->plan);
 }
 
 static Plan *

@@ -53,6 +53,29 @@ _DISTINCT = [
     *[("sum(DISTINCT <int2|int4>)", "int8"), ("<sum|avg>(DISTINCT <int8>)", "numeric"),
       ("avg(DISTINCT <int4>)", "numeric"), ("max(DISTINCT <int4>)", "int4")] * 2,
 ]
+# These show no choice among equal values, such as 1.0 and 1.00, and no order among ties.
+_PLAIN = ("int2", "int4", "int8", "date", "uuid", "bool")
+_DIRECTION = "<ASC|DESC|NULLS FIRST|DESC NULLS LAST>"
+_FRACTION = "<0|0.25|0.5|0.5|0.99|1>"
+_ORDERED = [
+    *[(f"percentile_disc({_FRACTION}) WITHIN GROUP (ORDER BY <{t}> {_DIRECTION})", t)
+      for t in _PLAIN],
+    *[(f"mode() WITHIN GROUP (ORDER BY <{t}> {_DIRECTION})", t) for t in _PLAIN],
+    *[(f"percentile_cont({_FRACTION}) WITHIN GROUP (ORDER BY <float8|float4> + 0::float8 "
+       f"{_DIRECTION})", "float8")] * 3,
+    (f"md5(percentile_cont(ARRAY[0.9, NULL, {_FRACTION}]) WITHIN GROUP (ORDER BY <int8>)::text)",
+     "text"),
+    (f"md5(trim_scale(percentile_disc({_FRACTION}) WITHIN GROUP (ORDER BY <numeric>))::text)",
+     "text"),
+    (f"md5(mode() WITHIN GROUP (ORDER BY (<text>)::text COLLATE \"C\" {_DIRECTION}))", "text"),
+    ("md5(string_agg(DISTINCT (<text>)::text COLLATE \"C\", ','))", "text"),
+    ("md5(<array_agg|jsonb_agg>(DISTINCT <int4|int8|uuid>)::text)", "text"),
+    *[(f"cardinality(array_agg(<text|numeric> ORDER BY <{t}> {_DIRECTION}, <int4>))", "int4")
+      for t in ("text", "numeric", "float8", "interval")],
+    ("round(sum(DISTINCT <numeric>), 20)", "numeric"),
+    (f"<sum|avg>(DISTINCT {_SMALL})", "float8"),
+    (f"<rank|dense_rank>(1) WITHIN GROUP (ORDER BY <int4|numeric> {_DIRECTION})", "int8"),
+]
 
 
 def random_aggregate(expressions: Expressions, shows_order: bool,
@@ -61,7 +84,7 @@ def random_aggregate(expressions: Expressions, shows_order: bool,
     rng = expressions.rng
     kind, templates = FIXED, _FIXED
     if distinct and rng.random() < 0.6:
-        templates = _DISTINCT
+        templates = _DISTINCT if rng.random() < 0.55 else _ORDERED
     elif shows_order and rng.random() < 0.45:
         kind, templates = (ROUNDED, _ROUNDED) if rng.random() < 0.6 else (SEQUENCED, _SEQUENCED)
         expressions.raises |= ROUNDING_ERRORS
