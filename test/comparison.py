@@ -106,6 +106,10 @@ class Comparison:
             return self._judge_errors()
         if self._agree(self.stock.rows, self.ours.rows):
             return "same rows"
+        # The server may hash apart keys that sort alike, and then its groups tie in any order.
+        if (Counter(self.stock.rows) == Counter(self.ours.rows)
+                and self._agree(self.stock.without((ROUNDED,)), self.ours.without((ROUNDED,)))):
+            return "same rows, but for what is open"
         kinds = tuple(self._open_kinds())
         agree = self._agree(self.stock.without(kinds), self.ours.without(kinds))
         return "same rows, but for what is open" if agree else MISMATCH
