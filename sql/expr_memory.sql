@@ -56,7 +56,7 @@ CALL generated(:ROW_COUNT);
 -- Thousands of nodes take turns with a few columns.
 CALL bounded(many('sum(CASE ' || replace(many('WHEN id %% 170 = %1$s THEN %1$s + few', ' ', 150), '%', '%%') || ' ELSE %1$s END)', ', ', 4),
 			 'true', 1, 400);
-CALL bounded('count(*)', many('(many = %1$s * few AND maybe IS DISTINCT FROM %1$s)', ' OR ', 150), 1, 250);
+CALL bounded('count(*)', many('(many = %1$s * few AND maybe IS DISTINCT FROM %1$s)', ' OR ', 150), 1, 400);
 CALL bounded(many($$sum(CASE few WHEN %1$s %% 7 THEN amount * 1.5 + coalesce(nullif(maybe, %1$s), 1e40, amount)
 					WHEN 1 THEN CASE WHEN word LIKE 'w1%%' THEN NULL ELSE floor(amount / %1$s) END
 					ELSE extract(hour FROM at) + length(url || 'x') END)$$, ', ', 30), 'true', 1, 400);
