@@ -122,7 +122,7 @@ def test_every_set_loads_and_gives_stocks_answers(
     rows = bench(tmp_path, "--server", database.conninfo, "--workload", name, "--load",
                  "--rows=10000", "--rounds=1", "--no-duckdb")
     assert list(rows) == [query.name for query in WORKLOADS[name].queries()]
-    assert any(row["node_ran"] for row in rows.values()) or name == "ordered"
+    assert any(row["node_ran"] for row in rows.values())
 
 
 def test_untuned_server_keeps_its_shared_buffers(tmp_path: Path) -> None:

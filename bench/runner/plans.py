@@ -37,12 +37,13 @@ class Plan:
 
     @property
     def uses_node(self) -> bool:
-        return any(node.get("Actual Loops") != 0 for node in self.ours)
+        return any(node.get("Actual Loops") != 0 for node in self.nodes
+                   if node.get("Custom Plan Provider", "").startswith("GroupValues"))
 
     @property
     def reorders_input(self) -> bool:
         """Whether a group's rows may be added up in another order than the table's."""
-        return any(node["Node Type"] in ("Gather", "Gather Merge", "Merge Join")
+        return any(node["Node Type"] in ("Gather", "Gather Merge", "Merge Join", "Hash Join")
                    or node.get("Strategy") in ("Sorted", "Mixed")
                    or node["Node Type"] == "Aggregate" and "Sort" in node["Plans"][0]["Node Type"]
                    for node in self.nodes)
