@@ -5,8 +5,7 @@
  * Entries are dealt into buckets by the leading bits in which their prefixes differ,
  * and those with one prefix are split three ways around a random pivot, unless it is a
  * string's, which has further words to deal by.  All these steps keep ties in order.
- *  Selecting is the same, but leaves alone every part in which no
- * place is wanted.
+ * Selecting is the same, but leaves alone every part in which no place is wanted.
  */
 #include "postgres.h"
 
