@@ -9,7 +9,8 @@ CALL pairs('texts', 'text', :'strings', 'text', :'strings');
 -- A four-byte header, a compressed value, and one out of line.
 INSERT INTO texts VALUES
 	(1001, repeat('ab', 100), repeat('ab', 100)), (1002, repeat('ab', 100), repeat('ab', 99) || 'ac'),
-	(1003, repeat('aé', 5000), repeat('aé', 5000)), (1004, 'a' || repeat(' ', 5000), 'a');
+	(1003, repeat('aé', 5000), repeat('aé', 5000)), (1004, 'a' || repeat(' ', 5000), 'a'),
+	(1006, 'é' || repeat(' ', 200), 'é');
 ALTER TABLE texts ALTER a SET STORAGE external;
 INSERT INTO texts VALUES (1005, repeat('aé', 5000), repeat('aé', 5000));
 CREATE TABLE padded AS SELECT id, a::bpchar, b::bpchar FROM texts;
@@ -17,9 +18,9 @@ CREATE TABLE bytes AS SELECT id, convert_to(a, 'UTF8') || '\x00' AS a, convert_t
 INSERT INTO bytes VALUES (2000, '\x00', '\x00');
 
 \set common 'a = b; a <> b; a IS DISTINCT FROM b; length(a); octet_length(a); a IN (''a'', '''', ''123456789'');'
-CALL agree('texts', :'common' || $$ char_length(a); nullif(a, b); coalesce(a, b); a::varchar = 'a';
+CALL agree('texts', :'common' || $$ char_length(a); rtrim(a); nullif(a, b); coalesce(a, b); a::varchar = 'a';
 	a NOT IN ('a', repeat('aé', 5000)); CASE a WHEN b THEN 1 WHEN 'a' THEN 2 END $$);
-CALL agree('padded', :'common' || $$ character_length(a); a LIKE 'a'; a NOT LIKE '% ' $$);
+CALL agree('padded', :'common' || $$ character_length(a); a LIKE 'a'; a NOT LIKE '% '; a::text; a::text = 'a' $$);
 CALL agree('bytes', :'common' || $$ a NOT IN ('\x00', '\x6100') $$);
 
 CREATE TABLE subjects AS SELECT id, a FROM texts WHERE b IS NULL OR id > 1000;

@@ -1,6 +1,6 @@
 /*
  * text.c
- *		Equality, LIKE and length of strings.
+ *		Equality, LIKE, length and trimming of strings.
  *
  * These work on the stored bytes.  A compressed or out-of-line value goes to the
  * real function, which can often answer without fetching all of it.
@@ -237,6 +237,44 @@ bpchar_length(GvCall *call, GvRows rows)
 	gv_map_rows(call, rows, 0, 0, measure_string, &measure);
 }
 
+/* A shorter copy can keep the kind of header that the value has. */
+static inline Datum
+without_trailing_spaces(GvArena *arena, Datum value, GvString string)
+{
+	Size header = string.data - DatumGetPointer(value);
+	Size size = header + gv_string_trim(string).length;
+
+	if (size == header + string.length)
+		return value;
+
+	char *copy = memcpy(gv_arena_alloc(arena, size, ALIGNOF_INT), DatumGetPointer(value), size);
+
+	if (header == VARHDRSZ)
+		SET_VARSIZE(copy, size);
+	else
+		SET_VARSIZE_SHORT(copy, size);
+	return PointerGetDatum(copy);
+}
+
+static void
+trim_spaces(GvCall *call, GvRows rows)
+{
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		Datum value = call->columns[0]->values[row];
+		GvString string;
+
+		if (gv_string_get(value, &string))
+			call->expr.result->values[row] =
+				without_trailing_spaces(call->expr.program->arena, value, string);
+		else
+			gv_call_row(call, row);
+		if (gv_expr_cut(&call->expr, row))
+			break;
+	}
+}
+
 #define LIKE_KERNEL                                                                            \
 	.select = like, .prepare = prepare_like, .fixed = GV_ARG(1), .bytewise = true
 
@@ -263,5 +301,8 @@ const GvCallKernel gv_text_kernels[] = {
 	{F_OCTET_LENGTH_TEXT, .map = byte_length},
 	{F_OCTET_LENGTH_BPCHAR, .map = byte_length},
 	{F_OCTET_LENGTH_BYTEA, .map = byte_length},
+
+	{F_TEXT_BPCHAR, .map = trim_spaces},
+	{F_RTRIM_TEXT, .map = trim_spaces},
 	{0},
 };
