@@ -140,4 +140,10 @@ CALL same('SELECT k, count(*) FROM (SELECT expanded(maybe) AS k FROM sample OFFS
 CALL same('SELECT kinds, count(*) FROM kinds GROUP BY kinds');
 CALL same('SELECT r, count(*) FROM (SELECT (few, word) AS r FROM sample OFFSET 0) s GROUP BY r');
 
+-- The first batch is small, but the estimate lets it claim the whole range.
+CREATE TABLE spread AS SELECT i * 7919 % 20011 AS k FROM generate_series(1, 25000) i;
+ANALYZE spread;
+SET work_mem = '16MB';
+CALL same('SELECT k, count(*) FROM spread GROUP BY k', counts => '$."Groups Indexed Directly" == 20011');
+
 CALL finish();

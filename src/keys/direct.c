@@ -20,8 +20,8 @@
 #define EARLY_ENTRIES_PER_GROUP 256
 #define EARLY_MAX_ENTRIES ((uint64) 256 * 1024)
 
-/* With fewer keys than this, there may be no more to come, whatever the planner expects. */
-#define KEYS_TO_TRUST_ESTIMATE 256
+/* A first batch with fewer keys is not full, and may be all there is, whatever was expected. */
+#define KEYS_TO_TRUST_ESTIMATE 8
 
 /* Keys near the ends of int64 are hashed, which keeps the arithmetic here in range. */
 #define MAX_MAGNITUDE (PG_INT64_MAX / 4)
