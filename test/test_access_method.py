@@ -2,11 +2,13 @@
 import os
 import subprocess
 
-from servers import Installation, Servers, assert_same
+from servers import Servers, assert_same
 
 
-def build_library(installation: Installation) -> str:
-    cc, flags, headers = (installation.config(option)
+def build_library() -> str:
+    """The private copy of the server has no headers, so this asks the original."""
+    pg_config = os.environ["PG_CONFIG"]
+    cc, flags, headers = (subprocess.check_output([pg_config, option], text=True).strip()
                           for option in ("--cc", "--cppflags", "--includedir-server"))
     source = os.path.join(os.path.dirname(os.path.abspath(__file__)), "other_heap.c")
     library = os.path.join(os.environ["GV_TMP"], "other_heap.so")
@@ -15,12 +17,12 @@ def build_library(installation: Installation) -> str:
     return library
 
 
-def test_alone_and_beside_the_heap(servers: Servers, installation: Installation) -> None:
+def test_alone_and_beside_the_heap(servers: Servers) -> None:
     connection = servers.create().connect(f"""
         CREATE EXTENSION groupvalues;
         SET groupvalues.debug_force = on;
         CREATE FUNCTION other_heap_handler(internal) RETURNS table_am_handler
-            LANGUAGE c AS '{build_library(installation)}';
+            LANGUAGE c AS '{build_library()}';
         CREATE ACCESS METHOD other_heap TYPE TABLE HANDLER other_heap_handler;
         CREATE TABLE parent AS SELECT generate_series(1, 3000) AS id;
         CREATE TABLE child () INHERITS (parent) USING other_heap;
