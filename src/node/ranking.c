@@ -6,15 +6,12 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "batch/integer.h"
 #include "node/ranking.h"
-
-#define SIGN_BIT (UINT64CONST(1) << 63)
+#include "sort/order_key.h"
 
 static const struct
 {
@@ -61,20 +58,6 @@ gv_ranking_create(const GvSortKey *keys, int nkeys)
 	return ranking;
 }
 
-/* Every NaN is equal, and above all else.  The two zeroes are equal too. */
-static inline uint64
-float_lead(float8 value)
-{
-	uint64 bits;
-
-	if (unlikely(isnan(value)))
-		return GV_LAST_LEAD;
-	if (unlikely(value == 0))
-		return SIGN_BIT;
-	memcpy(&bits, &value, sizeof(bits));
-	return (bits & SIGN_BIT) != 0 ? ~bits : bits | SIGN_BIT;
-}
-
 static inline uint64
 lead_of(const GvRanking *ranking, Datum value, bool isnull)
 {
@@ -82,8 +65,8 @@ lead_of(const GvRanking *ranking, Datum value, bool isnull)
 		return ranking->keys[0].ssup_nulls_first ? 0 : GV_LAST_LEAD;
 
 	uint64 lead = ranking->lead_is_float
-					  ? float_lead(gv_widen_float(value, ranking->lead_width))
-					  : (uint64) gv_widen(value, ranking->lead_width) ^ SIGN_BIT;
+					  ? gv_order_of_float(gv_widen_float(value, ranking->lead_width))
+					  : gv_order_of_integer(gv_widen(value, ranking->lead_width));
 
 	return ranking->lead_descends ? ~lead : lead;
 }

@@ -7,8 +7,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "port/pg_bswap.h"
@@ -19,8 +17,6 @@
 #include "batch/numeric_format.h"
 #include "sort/order_key.h"
 
-#define SIGN_BIT (UINT64CONST(1) << 63)
-
 /* A numeric's magnitude is its weight in 7 bits, and then its first digits. */
 #define ENCODED_DIGITS 4
 #define DIGIT_BITS 14
@@ -30,42 +26,31 @@
 static uint64
 encode_int2(Datum value, SortSupport support)
 {
-	return (uint64) (int64) DatumGetInt16(value) ^ SIGN_BIT;
+	return gv_order_of_integer(DatumGetInt16(value));
 }
 
 static uint64
 encode_int4(Datum value, SortSupport support)
 {
-	return (uint64) (int64) DatumGetInt32(value) ^ SIGN_BIT;
+	return gv_order_of_integer(DatumGetInt32(value));
 }
 
 static uint64
 encode_int8(Datum value, SortSupport support)
 {
-	return (uint64) DatumGetInt64(value) ^ SIGN_BIT;
-}
-
-/* Every NaN is the same greatest value, and adding zero turns -0 into 0. */
-static inline uint64
-encode_double(double value)
-{
-	uint64 bits = (uint64) Float8GetDatum(value + 0.0);
-
-	if (isnan(value))
-		return PG_UINT64_MAX;
-	return bits ^ ((bits & SIGN_BIT) != 0 ? PG_UINT64_MAX : SIGN_BIT);
+	return gv_order_of_integer(DatumGetInt64(value));
 }
 
 static uint64
 encode_float4(Datum value, SortSupport support)
 {
-	return encode_double(DatumGetFloat4(value));
+	return gv_order_of_float(DatumGetFloat4(value));
 }
 
 static uint64
 encode_float8(Datum value, SortSupport support)
 {
-	return encode_double(DatumGetFloat8(value));
+	return gv_order_of_float(DatumGetFloat8(value));
 }
 
 static uint64
@@ -76,7 +61,7 @@ encode_magnitude(int weight, const char *digits, const char *end)
 	if (digits == end || biased <= 0)
 		return 0;
 	if (biased > MAX_BIASED_WEIGHT)
-		return SIGN_BIT - 1;
+		return GV_SIGN_BIT - 1;
 
 	uint64 magnitude = biased;
 
@@ -113,7 +98,7 @@ encode_plain_numeric(const char *data, const char *end)
 		negative = format == GV_NUMERIC_FORMAT_LONG_NEGATIVE;
 		magnitude = encode_magnitude((int16) gv_numeric_word(data), data + sizeof(int16), end);
 	}
-	return negative ? SIGN_BIT - magnitude : SIGN_BIT + magnitude;
+	return negative ? GV_SIGN_BIT - magnitude : GV_SIGN_BIT + magnitude;
 }
 
 static uint64

@@ -5,8 +5,30 @@
 #ifndef GV_ORDER_KEY_H
 #define GV_ORDER_KEY_H
 
+#include <math.h>
+
 #include "nodes/parsenodes.h"
 #include "utils/sortsupport.h"
+
+#define GV_SIGN_BIT (UINT64CONST(1) << 63)
+
+/* These two map values to unsigned numbers in the same order. */
+static inline uint64
+gv_order_of_integer(int64 value)
+{
+	return (uint64) value ^ GV_SIGN_BIT;
+}
+
+/* Every NaN is the same greatest value, and adding zero turns -0 into 0. */
+static inline uint64
+gv_order_of_float(double value)
+{
+	uint64 bits = (uint64) Float8GetDatum(value + 0.0);
+
+	if (isnan(value))
+		return PG_UINT64_MAX;
+	return bits ^ ((bits & GV_SIGN_BIT) != 0 ? PG_UINT64_MAX : GV_SIGN_BIT);
+}
 
 typedef struct GvOrderKey
 {
