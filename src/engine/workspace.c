@@ -14,9 +14,8 @@
 
 #include "engine/workspace.h"
 
-/* The parts of the budget for batches' arrays, their by-reference values, and tape buffers. */
+/* The parts of the budget for batches' arrays and for tape buffers. */
 #define SCRATCH_DIVISOR 8
-#define BATCH_BYTES_DIVISOR 32
 #define TAPES_DIVISOR 8
 #define MAX_TAPES_DIVISOR 4
 
@@ -26,7 +25,6 @@
 
 #define MIN_CAPACITY 16
 #define MIN_SORTER_BYTES ((Size) 32 * 1024)
-#define MAX_BATCH_BYTES ((Size) 1024 * 1024)
 
 /* A tape has a buffer of one block, and some bookkeeping. */
 #define TAPE_BYTES (BLCKSZ + 256)
@@ -89,7 +87,7 @@ divide_budget(GvWorkspace *workspace)
 	Size tapes = Min(limit / TAPES_DIVISOR / TAPE_BYTES, (Size) GV_MAX_PARTITIONS * nspilling);
 
 	workspace->capacity = (int) pg_prevpower2_32(Max(capacity, MIN_CAPACITY));
-	workspace->batch_bytes = Min(limit / BATCH_BYTES_DIVISOR, MAX_BATCH_BYTES);
+	workspace->batch_bytes = gv_batch_bytes(limit);
 	workspace->table_floor = limit / SCRATCH_DIVISOR / ntables;
 	workspace->max_tapes = (int) (tapes / nspilling);
 

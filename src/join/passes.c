@@ -8,10 +8,6 @@
 
 #include "join/passes.h"
 
-/* The part of the limit that a batch read back from disk may take. */
-#define BATCH_BYTES_DIVISOR 32
-#define MAX_BATCH_BYTES ((Size) 1024 * 1024)
-
 static bool
 read_nothing(GvBlockStream *stream, void *into, Size size)
 {
@@ -31,9 +27,8 @@ gv_join_read(GvJoin *join, GvSide side)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(join->working);
 
-		join->readers[side] = gv_block_reader_create(
-			join->stored[side], join->spec.capacity,
-			Min(join->spec.limit / BATCH_BYTES_DIVISOR, MAX_BATCH_BYTES));
+		join->readers[side] = gv_block_reader_create(join->stored[side], join->spec.capacity,
+													 gv_batch_bytes(join->spec.limit));
 		MemoryContextSwitchTo(caller);
 	}
 

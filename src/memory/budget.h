@@ -23,6 +23,13 @@ typedef struct GvBudget
 	bool insist; /* grant everything: an empty table must make progress */
 } GvBudget;
 
+/* The part of a limit that one batch's by-reference values may take. */
+static inline Size
+gv_batch_bytes(Size limit)
+{
+	return Min(limit / 32, (Size) 1024 * 1024);
+}
+
 extern void gv_budget_init(GvBudget *budget, GvBudget *parent, MemoryContext context,
 						   Size limit);
 

@@ -33,13 +33,11 @@
 #define TRIAL_DIVISOR 8
 #define REST_FACTOR 15
 
-/* A batch's arrays and its by-reference values each get a part of the budget. */
+/* A batch's arrays get a part of the budget. */
 #define SCRATCH_DIVISOR 8
 #define SCRATCH_PER_COLUMN 32
 #define SCRATCH_PER_ROW 160
 #define MIN_CAPACITY 16
-#define BATCH_BYTES_DIVISOR 32
-#define MAX_BATCH_BYTES ((Size) 1024 * 1024)
 
 /* What is in custom_private. */
 typedef enum Private
@@ -108,7 +106,7 @@ prepare_inputs(Firsts *node, GvInputRules rules)
 	PlanState *state = &node->custom.ss.ps;
 	GvBestRowsSpec *spec = &node->spec;
 	Size limit = get_hash_memory_limit();
-	Size batch_bytes = Min(limit / BATCH_BYTES_DIVISOR, MAX_BATCH_BYTES);
+	Size batch_bytes = gv_batch_bytes(limit);
 	ListCell *cell;
 
 	spec->ncolumns = list_length(state->plan->targetlist);
