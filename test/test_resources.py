@@ -142,6 +142,10 @@ def test_disk_is_little_more_than_the_servers(server: Server, name: str, plan: s
     with server.connect(SETTINGS, small, SERIAL, "SET groupvalues.enabled = off") as stock:
         limit = largest_file_kb(stock, query) * 6 // 5 + LAST_BLOCKS_KB
         expected = stock.rows(query)
+    if (name, plan) == ("distinct under long keys", PARALLEL):
+        # The exchange would write three copies, so the planner must avoid it. The limit is for
+        # each process, and only with no workers does it cover all that is written.
+        plan += "; RESET groupvalues.debug_force; SET max_parallel_workers = 0"
     with server.connect(SETTINGS, small, plan, f"SET temp_file_limit = {limit}") as ours:
         assert ours.rows(query) == expected
         inner = ours.plan(query, analyze=True).ours[-1]

@@ -72,6 +72,11 @@ gv_exchange_adds_disk(const Path *input, const GvWork *work, const Path *rival)
 		sent = input->rows * participants(input) * width;
 	if (sent <= (double) gv_exchange_memory(input->parallel_workers + 1))
 		return false;
+
+	/* A DISTINCT value whose group finds no room is sent twice, and may then be spilled. */
+	if (work->aggregates.ndistinct > 0 &&
+		work->ngroups * (GROUP_OVERHEAD_BYTES + group_bytes) > (double) get_hash_memory_limit())
+		return true;
 	if (work->rivals_sort)
 		return input->rows * participants(input) * (width + SORTED_ROW_OVERHEAD_BYTES) <
 			   work_mem * 1024.0;

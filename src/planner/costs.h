@@ -21,7 +21,7 @@ typedef struct GvWork
 	bool rivals_sort; /* the server has no path that hashes */
 } GvWork;
 
-/* Would the exchange need files, for this partial input, where its rival needs none? */
+/* Would the exchange of this partial input write files beyond those of its rival? */
 extern bool gv_exchange_adds_disk(const Path *input, const GvWork *work, const Path *rival);
 
 /* Sets a path's rows and costs.  "input" is partial if the path is parallel-aware. */
