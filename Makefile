@@ -68,14 +68,18 @@ src/base/build.o: private override CPPFLAGS += \
 endif
 
 .PHONY: $(commands) test-packages
-demo bench:
+demo:
 	@$(root)scripts/install-packages
-	@$(root)scripts/$@ $(ARGS)
+	@$(root)scripts/demo
+
+bench:
+	@$(root)scripts/install-packages python3-pglast
+	@$(root)scripts/bench $(ARGS)
 
 test test-asan test-valgrind test-slow fuzz: test-packages
 
 test-packages:
-	@$(root)scripts/install-packages python3-pytest python3-psycopg
+	@$(root)scripts/install-packages python3-pytest python3-psycopg python3-pglast
 
 test fuzz:
 	@$(root)scripts/$@ $(ARGS)

@@ -1,5 +1,7 @@
 """The benchmark runner."""
 import json
+import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from runner import ROOT, BenchError, answers, queryfile
+from runner import ROOT, BenchError, answers, duckdb, queryfile
 from runner.postgres import Database
 from runner.queryfile import Query
 from runner.workloads import WORKLOADS
@@ -40,7 +42,8 @@ def test_untidy_files_read_as_the_clean_one(path: Path) -> None:
 
 def test_quoted_text_ends_no_statement() -> None:
     for quoted in ["';'", "'it''s; -- fine'", r"'\'", r"E'\'; /*'", '1 AS "a;""b"', "$$;'$$",
-                   "$a$ $$; $a$", "1 AS a$b$", "1 -- one; \n+ 1", r"date'\'"]:
+                   "$a$ $$; $a$", "1 AS a$b$", "1 -- one; \n+ 1", r"date'\'",
+                   "1_000 + 0xFF", r"U&'d\0061t;'", r"E'\101;'", "$é$;$é$"]:
         queries = queryfile.parse(f"SELECT {quoted}; END")
         assert [query.sql for query in queries] == [f"SELECT {quoted}", "END"]
 
@@ -51,9 +54,10 @@ def test_every_query_gets_its_own_name() -> None:
 
 
 def test_bad_files_name_the_cause(path: Path) -> None:
-    for content, message in [(b"SELECT 1;\nSELECT 'a;", "line 2: this ' is never closed"),
-                             (b"SELECT $x$;", r"line 1: this \$x\$ is never closed"),
-                             (b"\n\n/* /* */", "line 3: this comment is never closed"),
+    for content, message in [(b"SELECT 1;\nSELECT 'a;", "line 2: unterminated quoted string$"),
+                             ("SELECT 'ééé',\n\"a".encode(), "line 2: unterminated quoted ident"),
+                             (b"SELECT $x$;", "line 1: unterminated dollar-quoted"),
+                             (b"\n\n/* /* */", r"line 3: unterminated /\* comment"),
                              (b"\\timing\nSELECT 1;", "line 1: psql's backslash"),
                              (b"-- nothing\n", "no queries"),
                              (CLEAN.encode("latin-1"), "not UTF-8"),
@@ -114,6 +118,71 @@ def test_a_users_file(database: Database, tmp_path: Path, path: Path) -> None:
     assert (rows["grouped"]["answers"], rows["grouped"]["node_ran"]) == ("same", True)
     assert rows["grouped"]["kb"] > 0
     assert "grouped" in ElementTree.parse(tmp_path / "out.svg").getroot().itertext()
+
+
+def test_accents_under_an_ascii_locale(database: Database, tmp_path: Path, path: Path) -> None:
+    path.write_text("-- café\nSELECT 'é', count(*) FROM t;\n-- thé\nTABLE thé", encoding="utf-8")
+    run = subprocess.run([ROOT / "scripts/bench", "--server", database.conninfo, "--file", path,
+                          "--rounds=1", "--queries=café,thé", "--output", tmp_path / "out"],
+                         env={**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0"},
+                         capture_output=True, encoding="utf-8")
+    assert (run.returncode, run.stderr) == (1, "")
+    assert "café" in run.stdout and '"thé" does not exist' in run.stdout
+
+
+def test_duckdbs_dialect() -> None:
+    assert duckdb.translate("SELECT FROM t WHERE t.at AT TIME ZONE 'at' > at") == \
+        """SELECT 1 FROM t WHERE t."at" AT TIME ZONE 'at' > "at\""""
+
+
+@pytest.mark.skipif(not shutil.which("duckdb"), reason="DuckDB is not installed")
+def test_duckdb_is_timed_only_where_it_agrees(
+        database: Database, tmp_path: Path, path: Path) -> None:
+    database.sql("""CREATE SCHEMA s; CREATE TABLE s."It's" AS
+                    SELECT 'a'::char(5) AS c, 0.00001 AS n, '' AS e, NULL::inet AS i""")
+    path.write_text(r"""
+        -- divides
+        SELECT k / 2, count(*) FROM T GROUP BY 1;
+        -- types
+        SELECT sum(n), count(e), count(i) FROM s."It's" WHERE c = 'a';
+        -- unknown
+        SELECT pg_backend_pid() > 0, E'\'';
+        -- differs
+        SELECT length(version());
+    """)
+    options = "--server", database.conninfo, "--file", str(path), "--rounds=1"
+    rows = bench(tmp_path, *options, "--duckdb")
+    assert [name for name in rows if "duckdb_ms" in rows[name]] == ["divides", "types"]
+    assert rows["differs"]["duckdb_error"] == "its answer differs"
+    assert "duckdb_ms" not in bench(tmp_path, *options, "--queries=divides")["divides"]
+
+
+def test_summary(tmp_path: Path) -> None:
+    def summarise(*runs: tuple[str, str, list[dict[str, Any]]]) -> str:
+        paths = [tmp_path / f"{number}.json" for number in range(len(runs))]
+        for path, (workload, preset, results) in zip(paths, runs):
+            path.write_text(json.dumps({
+                "measurement": "speed", "workload": workload, "preset": preset, "server": "18.1",
+                "shared_buffers": f"{len(results)}GB", "settings": {}, "results": results}))
+        return subprocess.run([ROOT / "scripts/bench", "summary", *paths, "--output",
+                               tmp_path / "out"], capture_output=True, text=True).stderr
+
+    rows: list[dict[str, Any]] = [{"name": "a", "speedup": 8, "duckdb_speedup": 20},
+                                  {"name": "b", "speedup": 2}]
+    assert not summarise(("shop", "cached", rows), ("<mine>", "cached", rows[:1]),
+                         ("shop", "serial", rows[1:]))
+    assert (tmp_path / "out.md").read_text(encoding="utf-8").splitlines()[2:] == [
+        r"| shop | **4.0×** | 2.0× `b` | 20.0×\* | **2.0×** | 2.0× `b` |  |",
+        "| <mine> | **8.0×** | 8.0× `a` | 20.0× |  |  |  |",
+        "",
+        "- `cached`: PostgreSQL 18.1, shared_buffers 2GB or 1GB.",
+        "- `serial`: PostgreSQL 18.1, shared_buffers 1GB.",
+        r"- \* shop, `cached`: DuckDB's mean is over 1 of 2 queries, without `b`;"
+        " groupvalues has 8.0× over those."]
+    labels = set(ElementTree.parse(tmp_path / "out.svg").getroot().itertext())
+    assert {"<mine>", "serial", "4.0×", "20.0× (1 of 2)"} <= labels
+    assert "a failed" in summarise(("shop", "cached", [{"name": "a", "error": "?"}]))
+    assert "second run" in summarise(("shop", "cached", rows), ("shop", "cached", rows))
 
 
 @pytest.mark.parametrize("name", WORKLOADS)

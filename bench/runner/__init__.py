@@ -1,4 +1,4 @@
-"""The benchmark runner behind "make bench". docs/benchmarks.md describes it."""
+"""The benchmark runner behind "make bench". bench/README.md describes it."""
 
 from pathlib import Path
 

@@ -1,20 +1,19 @@
 """Runs the measurement that the command line asks for."""
 
 import os
-import shutil
 import sys
 from argparse import Namespace
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Iterator
 
 from . import (ROOT, BenchError, chart, compare, duckdb, generator, hunt, overhead, queryfile,
-               resources)
+               resources, summary)
 from .options import parse
 from .postgres import Database
 from .queryfile import Query
 from .report import Report
-from .workloads import WORKLOADS
+from .workloads import INSTALLED_BUFFERS_MB, WORKLOADS
 
 # Nothing is written, and every scan starts at the first page, so that floats add up alike.
 ALWAYS = {"default_transaction_read_only": "on", "synchronize_seqscans": "off"}
@@ -31,6 +30,10 @@ def open_database(options: Namespace) -> Iterator[Database]:
     if not database.value("SELECT 1 FROM pg_catalog.pg_settings"
                           " WHERE name = 'groupvalues.enabled'"):
         raise BenchError("groupvalues is not loaded in that database: run CREATE EXTENSION")
+    if options.preset == "untuned" and \
+            (buffers := database.value("SHOW shared_buffers")) != f"{INSTALLED_BUFFERS_MB}MB":
+        raise BenchError(f"untuned means {INSTALLED_BUFFERS_MB}MB of shared buffers, but that"
+                         f" server has {buffers}: use the preset cached")
     if options.load:
         workload.load(database, options.rows)
     yield database
@@ -38,19 +41,18 @@ def open_database(options: Namespace) -> Iterator[Database]:
 
 def measure_speed(options: Namespace, report: Report, database: Database,
                   queries: list[Query]) -> None:
-    use_duckdb = shutil.which("duckdb") and not options.no_duckdb and not options.file
-    duckdb_ms = duckdb.measure(database, queries, options.rounds) if use_duckdb else {}
-    compare.off_against_on(report, database, queries, options.rounds, not options.no_check,
-                           duckdb_ms)
+    with duckdb.beside(database, queries) if options.duckdb else nullcontext() as other:
+        compare.off_against_on(report, database, queries, options.rounds, not options.no_check,
+                               other)
     if speedups := report.values("speedup"):
         mean = report.facts["geometric_mean"]["speedup"]
         subtitle = f"PostgreSQL {report.facts['server'].split()[0]}, {options.source} queries"
         if "rows" in report.facts:
             subtitle += f", {options.rows:,} rows"
         Path(f"{options.output}.svg").write_text(
-            chart.draw(f"Speed-up over stock PostgreSQL: geometric mean {mean:.1f}×",
-                       f'{subtitle}, preset "{options.preset}"', speedups,
-                       report.values("duckdb_speedup")), encoding="utf-8")
+            chart.draw_queries(f"Speed-up over stock PostgreSQL: geometric mean {mean:.1f}×",
+                               f'{subtitle}, preset "{options.preset}"', speedups,
+                               report.values("duckdb_speedup")))
 
 
 def measure_queries(options: Namespace, report: Report, family: list[Query],
@@ -64,6 +66,7 @@ def measure_queries(options: Namespace, report: Report, family: list[Query],
         if options.measurement == "soak":
             return resources.soak(report, database, queries, options.seconds)
 
+        report.facts["preset"] = options.preset
         database = database.using(options.settings)
         report.describe(database)
         database = database.using(ALWAYS)
@@ -86,13 +89,17 @@ def read_queries(options: Namespace) -> list[Query]:
 
 def main() -> int:
     options = parse()
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    if options.measurement == "summary":
+        summary.write(options.runs, options.output)
+        return 0
+
     family = read_queries(options)
     queries = queryfile.select(family, options.queries)
     if options.server is None and "GV_TMP" not in os.environ:
         harness = f"{ROOT}/scripts/with-server"
         os.execv(harness, [harness, f"{ROOT}/scripts/bench", *sys.argv[1:]])
 
-    options.output.parent.mkdir(parents=True, exist_ok=True)
     report = Report(facts={"measurement": options.measurement})
     if options.measurement == "overhead":
         overhead.throughput(report, options.rows, options.rounds, options.seconds)

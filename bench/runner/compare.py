@@ -1,15 +1,16 @@
 """The measurements that time queries: off against on, workers, and cliffs."""
 
+import statistics
 from typing import Callable
 
 from . import BenchError, answers, plans, timing
+from .duckdb import DuckDB
 from .postgres import OFF, ON, Database
 from .queryfile import Query
 from .report import Column, Report, Row
 from .timing import Side
 
 NODE, ANSWERS = Column("node_ran", "node ran"), Column("answers", "answers")
-PREDICTED_CORES = 16
 
 
 def compare(first: Side, second: Side, rounds: int, check: bool) -> Row:
@@ -49,13 +50,16 @@ def tabulate(report: Report, queries: list[Query], columns: list[Column],
 
 
 def off_against_on(report: Report, database: Database, queries: list[Query], rounds: int,
-                   check: bool, duckdb_ms: dict[str, float]) -> None:
+                   check: bool, duckdb: DuckDB | None) -> None:
     def measure(query: Query) -> Row:
         row = compare(Side(database.using(OFF), query.sql), Side(database.using(ON), query.sql),
                       rounds, check)
-        if query.name in duckdb_ms:
-            row.update(duckdb_ms=duckdb_ms[query.name],
-                       duckdb_speedup=row["baseline_ms"] / duckdb_ms[query.name])
+        if duckdb:
+            try:
+                row["duckdb_ms"] = duckdb.measure(query, rounds)
+                row["duckdb_speedup"] = row["baseline_ms"] / row["duckdb_ms"]
+            except BenchError as error:
+                row["duckdb_error"] = str(error)
         return row
 
     columns = [Column("baseline_ms", "stock ms", "{:.2f}"), Column("ms", "ours ms", "{:.2f}"),
@@ -63,10 +67,20 @@ def off_against_on(report: Report, database: Database, queries: list[Query], rou
     if check:
         columns += [ANSWERS, Column("baseline_kb", "stock kB"), Column("kb", "ours kB"),
                     Column("memory_share", "memory", "{:.0%}")]
-    if duckdb_ms:
+    if duckdb:
         columns.append(Column("duckdb_speedup", "DuckDB", "{:.2f}x"))
     tabulate(report, queries, columns, measure)
     report.add_means("speedup", "memory_share", "duckdb_speedup")
+    explain_duckdbs_gaps(report)
+
+
+def explain_duckdbs_gaps(report: Report) -> None:
+    gaps, timed = report.values("duckdb_error"), report.values("duckdb_speedup")
+    for name, error in gaps.items():
+        print(f"DuckDB leaves out {name}: {error}")
+    if gaps and timed:
+        ours = statistics.geometric_mean(report.values("speedup")[name] for name in timed)
+        print(f"Its mean is over the other {len(timed)}, where ours is {ours:.2f}x")
 
 
 def one_worker_against_none(report: Report, database: Database, queries: list[Query], rounds: int,
@@ -74,17 +88,12 @@ def one_worker_against_none(report: Report, database: Database, queries: list[Qu
     def measure(query: Query) -> Row:
         none, one = (Side(database.using({**ON, "max_parallel_workers_per_gather": workers}),
                           query.sql) for workers in "01")
-        row = compare(none, one, rounds, check)
-        # Amdahl's law, solved for two processes.
-        serial = min(1, max(0, 2 / row["speedup"] - 1))
-        return {**row, "serial_share": serial,
-                "predicted": 1 / (serial + (1 - serial) / PREDICTED_CORES)}
+        return compare(none, one, rounds, check)
 
     tabulate(report, queries,
              [Column("baseline_ms", "no worker ms", "{:.2f}"),
               Column("ms", "one worker ms", "{:.2f}"), Column("speedup", "speed-up", "{:.2f}x"),
-              NODE, ANSWERS, Column("serial_share", "serial", "{:.0%}"),
-              Column("predicted", f"predicted for {PREDICTED_CORES} cores", "{:.1f}x")], measure)
+              NODE, ANSWERS], measure)
     report.add_means("speedup")
 
 

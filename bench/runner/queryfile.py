@@ -5,23 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
+from pglast.parser import ParseError, scan
+
 from . import BenchError
 
-TOKEN = re.compile(
-    r"""
-      (?P<space> \s+ )
-    | (?P<comment> --[^\n]* )
-    | (?P<block> /\* )
-    | [Ee]' (?: [^'\\] | \\. | '' )* '
-    | '[^']*' | "[^"]*"
-    | (?P<tag> \$ (?:[^\W\d]\w*)? \$ ) .*? (?P=tag)
-    | (?P<unclosed> [Ee]?' | " | \$ (?:[^\W\d]\w*)? \$ )
-    | \w[\w$]*
-    | .
-    """,
-    re.VERBOSE | re.DOTALL,
-)
 NAME = re.compile(r"--\s*(\w[\w.-]*)\s*")
+COMMENTS = ("SQL_COMMENT", "C_COMMENT")
+SEMICOLON, BACKSLASH = "ASCII_59", "ASCII_92"
 
 
 @dataclass(frozen=True)
@@ -30,53 +20,51 @@ class Query:
     sql: str
 
 
+@dataclass(frozen=True)
+class Token:
+    kind: str
+    start: int
+    text: str
+
+
 def error_at(text: str, position: int, problem: str) -> BenchError:
     line = text.count("\n", 0, position) + 1
     return BenchError(f"line {line}: {problem}")
 
 
-def end_of_block_comment(text: str, start: int) -> int:
-    depth = 0
-    for mark in re.compile(r"/\*|\*/").finditer(text, start):
-        depth += 1 if mark[0] == "/*" else -1
-        if depth == 0:
-            return mark.end()
-    raise error_at(text, start, "this comment is never closed")
-
-
-def tokens(text: str) -> Iterator[re.Match[str]]:
-    """Yields every token but white space and block comments."""
-    position = 0
-    while token := TOKEN.match(text, position):
-        position = token.end()
-        if token["unclosed"]:
-            raise error_at(text, token.start(), f"this {token[0]} is never closed")
-        if token[0] == "\\":
-            raise error_at(text, token.start(), "psql's backslash commands are not supported")
-        if token["block"]:
-            position = end_of_block_comment(text, token.start())
-        elif not token["space"]:
-            yield token
+def tokens(text: str) -> list[Token]:
+    """What PostgreSQL's own lexer makes of the text, comments included."""
+    # pglast misplaces errors after an accent, and may predate numbers such as 1_000 and 0xFF.
+    plain = re.sub(r"[^\0-\x7f]", "z", text)
+    plain = re.sub(r"(?<![\w\\])\d\w+", lambda number: "1" * len(number[0]), plain)
+    try:
+        starts = [(token.name, token.start) for token in scan(plain)]
+    except ParseError as error:
+        problem, position = error.args[0].partition(" at or near")[0], error.args[1]
+        raise BenchError(problem) if position is None else error_at(text, position, problem)
+    ends = [start for _, start in starts[1:]] + [len(text)]
+    return [Token(kind, start, text[start:end].rstrip())
+            for (kind, start), end in zip(starts, ends)]
 
 
 def statements(text: str) -> Iterator[tuple[str, str]]:
     """Yields each statement's name, which may be empty, and its text."""
     name, start, end = "", -1, 0
-    for token in tokens(text):
-        if token["comment"]:
+    for token in [*tokens(text), Token(SEMICOLON, len(text), "")]:
+        if token.kind in COMMENTS:
             # A comment beside the previous statement is about that one.
-            own_line = end == 0 or "\n" in text[end:token.start()]
-            if start < 0 and own_line and (named := NAME.fullmatch(token[0])):
+            own_line = end == 0 or "\n" in text[end:token.start]
+            if start < 0 and own_line and (named := NAME.fullmatch(token.text)):
                 name = named[1]
             continue
-        if token[0] != ";":
-            start = token.start() if start < 0 else start
+        if token.kind == BACKSLASH:
+            raise error_at(text, token.start, "psql's backslash commands are not supported")
+        if token.kind != SEMICOLON:
+            start = token.start if start < 0 else start
         elif start >= 0:
             yield name, text[start:end]
             name, start = "", -1
-        end = token.end()
-    if start >= 0:
-        yield name, text[start:end]
+        end = token.start + len(token.text)
 
 
 def parse(text: str) -> list[Query]:

@@ -66,7 +66,7 @@ class Report:
         else:
             self.print_line(row["name"], [column.cell(row) for column in self.columns])
 
-    def values(self, key: str) -> dict[str, float]:
+    def values(self, key: str) -> dict[str, Any]:
         return {row["name"]: row[key] for row in self.rows if row.get(key)}
 
     def add_means(self, *keys: str) -> None:

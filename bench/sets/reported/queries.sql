@@ -1,9 +1,9 @@
 -- The shapes of reports that people found slow: one query a line, under its name.
 
 -- visitors_by_agent
-SELECT v.agent, count(DISTINCT h.visitor) FROM hit h JOIN visitor v ON v.id = h.visitor AND v.site = h.site WHERE h.site = md5('site0')::uuid AND h.at BETWEEN '2025-03-03 00:00Z' AND '2025-04-02 00:00Z' AND h.sort = 1 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 500;
+SELECT v.agent, count(DISTINCT h.visitor) FROM hit h JOIN visitor v ON v.id = h.visitor AND v.site = h.site WHERE h.site = md5('site0')::uuid AND h.at BETWEEN '2025-03-03 00:00:00Z' AND '2025-04-02 00:00:00Z' AND h.sort = 1 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 500;
 -- visitors_by_page
-SELECT page, count(DISTINCT visitor) FROM hit WHERE site = md5('site0')::uuid AND at BETWEEN '2025-03-03 00:00Z' AND '2025-04-02 00:00Z' AND sort = 1 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 500;
+SELECT page, count(DISTINCT visitor) FROM hit WHERE site = md5('site0')::uuid AND at BETWEEN '2025-03-03 00:00:00Z' AND '2025-04-02 00:00:00Z' AND sort = 1 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 500;
 -- recent_reports
 SELECT min(r.person), r.report, count(*), max(r.began) FROM run r LEFT JOIN favourite f ON f.person = 1 AND f.report = r.report WHERE r.person = 1 AND r.via = 'direct' AND f.id IS NULL GROUP BY r.report, r.via ORDER BY 4 DESC LIMIT 8;
 -- route_percentiles
