@@ -20,7 +20,7 @@ from generator.surroundings import ARGUMENT, OUTER_PARAMETER
 from runner.plans import is_ours, is_sieve, walk
 
 QUERIES_PER_SEED = 100
-COUNTERS = ("Groups ", "Rows ", "Passes ", "Partial Flushes")  # how their names begin
+COUNTERS = ("Groups ", "Rows ", "Pages ", "Passes ", "Partial Flushes")  # how their names begin
 INDEX_PLANS = ("Index Scan", "Index Only Scan", "Nested Loop", "Merge Join")
 PREAMBLE = ("LOAD 'groupvalues'", *DEFINITIONS)
 

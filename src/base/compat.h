@@ -21,6 +21,7 @@
 #include "executor/executor.h"
 #include "pgstat.h"
 #include "storage/buffile.h"
+#include "storage/bufmgr.h"
 #include "utils/acl.h"
 #include "utils/datetime.h"
 #include "utils/guc_tables.h"
@@ -222,6 +223,33 @@ gv_index_beginscan(ScanState *node, Relation index, int nkeys)
 #define gv_relation_locator(relation) ((relation)->rd_locator)
 #else
 #define gv_relation_locator(relation) ((relation)->rd_node)
+#endif
+
+/* Pins a table's page if it is still in that buffer, and counts the hit. */
+static inline bool
+gv_pin_recent_page(Relation table, BlockNumber block, Buffer buffer)
+{
+	if (!ReadRecentBuffer(gv_relation_locator(table), MAIN_FORKNUM, block, buffer))
+		return false;
+	pgstat_count_buffer_read(table);
+	pgstat_count_buffer_hit(table);
+	return true;
+}
+
+#define GV_HAS_READ_STREAMS (PG_VERSION_NUM >= 170000)
+
+/* The flags of a sequential scan's read stream. */
+#if PG_VERSION_NUM >= 180000
+#define GV_SEQUENTIAL_STREAM (READ_STREAM_SEQUENTIAL | READ_STREAM_USE_BATCHING)
+#else
+#define GV_SEQUENTIAL_STREAM READ_STREAM_SEQUENTIAL
+#endif
+
+/* Raises "snapshot too old" if it must. */
+#if PG_VERSION_NUM >= 170000
+#define gv_test_for_old_snapshot(snapshot, table, page) ((void) 0)
+#else
+#define gv_test_for_old_snapshot TestForOldSnapshot
 #endif
 
 #if PG_VERSION_NUM >= 180000

@@ -17,4 +17,7 @@
  */
 #define GV_PREFETCH_ROWS 16
 
+/* Asks for a line that is not needed at once, which leaves the first-level cache alone. */
+#define gv_prefetch_far(address) __builtin_prefetch(address, 0, 2)
+
 #endif /* GV_PREFETCH_H */

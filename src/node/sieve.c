@@ -110,6 +110,10 @@ rescan_sieve(CustomScanState *state)
 static void
 end_sieve(CustomScanState *state)
 {
+	Sieve *sieve = (Sieve *) state;
+
+	if (sieve->source != NULL)
+		gv_source_close(sieve->source);
 	ExecEndNode(outerPlanState(state));
 }
 

@@ -16,6 +16,7 @@
 #include "access/tupmacs.h"
 
 #include "source/deform.h"
+#include "source/sweep.h"
 
 typedef struct GvAttribute
 {
@@ -122,16 +123,13 @@ tuple_at(const Cursors *cursors, int i)
 	return (HeapTupleHeader) (cursors->page + cursors->starts[i]);
 }
 
-/* Also sweeps over the upcoming page.  The loop paces prefetches, which a burst would lose. */
 static void
 read_headers(Cursors *cursors, const GvTuples *tuples)
 {
 	Page page = tuples->page;
 	const OffsetNumber *lines = tuples->lines;
-	const char *upcoming = tuples->upcoming;
 	int count = tuples->count;
 	uint64 in_any = 0;
-	Size stride = BLCKSZ / count;
 	uint64 in_all = PG_UINT64_MAX;
 
 #pragma GCC unroll 4
@@ -139,11 +137,6 @@ read_headers(Cursors *cursors, const GvTuples *tuples)
 	{
 		uint32 start = ItemIdGetOffset(PageGetItemId(page, (Size) lines[i]));
 		uint64 flags = *(const uint64 *) (page + start + HEADER_END);
-
-		__builtin_prefetch(upcoming);
-		__builtin_prefetch(upcoming + GV_CACHE_LINE_BYTES);
-		__builtin_prefetch(upcoming + (Size) 2 * GV_CACHE_LINE_BYTES);
-		upcoming += stride;
 
 		in_any |= flags;
 		in_all &= flags;
@@ -518,6 +511,7 @@ gv_deform(GvDeformer *deformer, GvTuples tuples, int first)
 		return;
 
 	read_headers(&cursors, &tuples);
+	gv_sweep_on();
 	cursors.in_place = deformer->in_place;
 	for (int a = 0; a < deformer->nattributes; a++)
 	{
@@ -528,6 +522,8 @@ gv_deform(GvDeformer *deformer, GvTuples tuples, int first)
 
 		if (values != NULL || a + 1 < deformer->nattributes)
 			step(&cursors, attribute, values, &deformer->arena, sparse);
+		if (values != NULL || attribute.typlen == -1)
+			gv_sweep_on();
 		if (column == NULL)
 			continue;
 		set_nulls(column, &cursors, sparse, first);

@@ -9,11 +9,7 @@
 #include "nodes/bitmapset.h"
 #include "storage/bufpage.h"
 
-#include "base/prefetch.h"
 #include "batch/batch.h"
-
-/* Decoding prefetches three lines a tuple, so it takes this many to cover a page. */
-#define GV_TUPLES_TO_SWEEP (BLCKSZ / (3 * GV_CACHE_LINE_BYTES))
 
 /* Some tuples of a pinned page. */
 typedef struct GvTuples
@@ -21,7 +17,6 @@ typedef struct GvTuples
 	Page page;
 	const OffsetNumber *lines;
 	int count;
-	const char *upcoming;  /* where the next page probably is; only ever prefetched */
 	Size oversize;		   /* the length of a lone tuple that runs on past the page, or zero */
 	const uint16 *origins; /* a tag for each, if the supplier has "origins" */
 } GvTuples;

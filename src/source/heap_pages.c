@@ -2,10 +2,9 @@
  * heap_pages.c
  *		Supplies the tuples of a sequential or bitmap heap scan a page at a time.
  *
- * The real scan fetches each page's first tuple.  So the server picks the page,
- * pins and prunes it, decides what is visible and takes predicate locks, and
- * leaves the visible tuples listed in its scan descriptor.  We take them all from
- * there, and mark the page as read.
+ * A sequential scan's pages come from page_reader.c.  A bitmap scan's node fetches each
+ * page's first tuple itself, which leaves the visible ones listed in its scan descriptor.
+ * We take them all from there, and mark the page as read.
  */
 #include "postgres.h"
 
@@ -15,24 +14,26 @@
 #include "storage/bufmgr.h"
 
 #include "base/compat.h"
-#include "base/prefetch.h"
 #include "source/heap_pages.h"
 #include "source/kinds.h"
+#include "source/page_reader.h"
+#include "source/sweep.h"
+#include "source/visible.h"
 
 /* Enough of a page for its header and the line pointers of usual tuples. */
 #define PAGE_HEAD_BYTES 320
 
-/* With fewer, fetching the whole of a page costs more than missing on each. */
-#define MIN_TUPLES_TO_PREFETCH 3
-
-/* The smallest unit of address translation. */
+/* The smallest unit of address translation, and how many pages ahead that is begun. */
 #define MEMORY_PAGE_BYTES 4096
+#define PAGES_TO_TRANSLATE_AHEAD 6
 
 typedef struct Pages
 {
 	GvSupplier supplier;
 	ScanState *scan;
-	int64 displacement; /* the current page's buffer number less its block number */
+	int nattributes; /* that are read */
+	GvPageReader reader;
+	int64 displacement; /* a bitmap scan's current buffer number less its block number */
 } Pages;
 
 static List *
@@ -96,30 +97,92 @@ check_scan(const Plan *plan, const GvInputRules *rules)
 		(Node *) list_make3(plan->targetlist, plan->qual, recheck_quals(plan)), rules);
 }
 
-static bool
-next_sequential_page(Pages *pages)
+/* These must be inlined: GCC drops a call to a function that only prefetches. */
+static pg_attribute_always_inline void
+prefetch_bytes(const char *start, Size bytes, Size stride)
 {
+	for (Size offset = 0; offset < bytes; offset += stride)
+		gv_prefetch_far(start + offset);
+}
+
+/* The page is not locked, so its line pointers may be anything, which does for a hint. */
+static pg_attribute_always_inline void
+prefetch_tuples(Page page, Size bytes)
+{
+	int nlines = Min(PageGetMaxOffsetNumber(page), MaxHeapTuplesPerPage);
+
+	for (int line = FirstOffsetNumber; line <= nlines; line++)
+		prefetch_bytes(page + ItemIdGetOffset(PageGetItemId(page, line)), bytes,
+					   GV_CACHE_LINE_BYTES);
+}
+
+/* About how much of each tuple on a page like this one is read, in whole cache lines. */
+static Size
+bytes_read_of_tuple(const Pages *pages, Page page, int ntuples)
+{
+	int natts = RelationGetNumberOfAttributes(pages->scan->ss_currentRelation);
+
+	if (pages->nattributes == 0 && PageIsAllVisible(page))
+		return 0;
+	return (Size) 2 * GV_CACHE_LINE_BYTES +
+		   BLCKSZ / Max(ntuples, 1) * pages->nattributes / Max(natts, 1);
+}
+
+/* Begins to fetch the two pages after the current one: all of them, or only what is read. */
+static void
+prefetch_pages(const Pages *pages, GvTuples current, Page next, Page after_next)
+{
+	Size bytes = bytes_read_of_tuple(pages, current.page, current.count);
+
+	if (bytes * current.count > BLCKSZ / 2)
+		gv_sweep_page(after_next);
+	else
+	{
+		prefetch_bytes(after_next, PAGE_HEAD_BYTES, GV_CACHE_LINE_BYTES);
+		if (bytes > 0)
+			prefetch_tuples(next, bytes);
+	}
+	gv_sweep_on();
+
+	/* The pages that follow are most likely in the buffers that do. */
+	prefetch_bytes((const char *) ((uintptr_t) after_next + PAGES_TO_TRANSLATE_AHEAD * BLCKSZ),
+				   BLCKSZ, MEMORY_PAGE_BYTES);
+}
+
+static bool
+next_sequential_page(GvSupplier *supplier, int most, GvTuples *tuples, bool *recheck)
+{
+	Pages *pages = (Pages *) supplier;
 	ScanState *scan = pages->scan;
+	GvPageReader *reader = &pages->reader;
 
 	/* A parallel scan has been begun for us. */
 	if (scan->ss_currentScanDesc == NULL)
 		scan->ss_currentScanDesc =
 			table_beginscan(scan->ss_currentRelation, scan->ps.state->es_snapshot, 0, NULL);
-	if (!table_scan_getnextslot(scan->ss_currentScanDesc, ForwardScanDirection,
-								scan->ss_ScanTupleSlot))
-		return false;
+	if (reader->heap == NULL)
+		gv_page_reader_begin(reader, (HeapScanDesc) scan->ss_currentScanDesc);
 
-	HeapScanDesc heap = (HeapScanDesc) scan->ss_currentScanDesc;
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		gv_sweep_on();
+		if (!gv_page_reader_next(reader))
+			return false;
+		*tuples = gv_visible_tuples(reader->heap);
+	} while (tuples->count == 0);
 
-	Assert((heap->rs_base.rs_flags & SO_ALLOW_PAGEMODE) && heap->rs_cindex == 0);
-	heap->rs_cindex = heap->rs_ntuples - 1;
-	gv_count_heap_tuples(scan->ss_currentRelation, (int) heap->rs_ntuples - 1, 0);
+	if (reader->nahead == GV_PAGES_AHEAD)
+		prefetch_pages(pages, *tuples, BufferGetPage(reader->ahead[0]),
+					   BufferGetPage(reader->ahead[1]));
+	gv_count_heap_tuples(scan->ss_currentRelation, tuples->count, 0);
 	return true;
 }
 
 static bool
-next_bitmap_page(Pages *pages, bool *needs_recheck)
+next_bitmap_page(GvSupplier *supplier, int most, GvTuples *tuples, bool *needs_recheck)
 {
+	Pages *pages = (Pages *) supplier;
 	BitmapHeapScanState *scan = (BitmapHeapScanState *) pages->scan;
 	PlanState *node = &scan->ss.ps;
 	ExprState *qual = node->qual;
@@ -144,64 +207,51 @@ next_bitmap_page(Pages *pages, bool *needs_recheck)
 	heap->rs_cindex = heap->rs_ntuples;
 	gv_count_heap_tuples(scan->ss.ss_currentRelation, 0, (int) heap->rs_ntuples - 1);
 	*needs_recheck = gv_bitmap_page_needs_recheck(scan);
+	*tuples =
+		(GvTuples){BufferGetPage(heap->rs_cbuf), heap->rs_vistuples, (int) heap->rs_ntuples};
+
+	/* While the pages are in consecutive buffers, guess that the next ones are too. */
+	int64 displacement = (int64) heap->rs_cbuf - heap->rs_cblock;
+
+	if (displacement == pages->displacement && heap->rs_cbuf > 0 &&
+		heap->rs_cbuf + 2 <= NBuffers)
+		prefetch_pages(pages, *tuples, BufferGetPage(heap->rs_cbuf + 1),
+					   BufferGetPage(heap->rs_cbuf + 2));
+	pages->displacement = displacement;
 	return true;
 }
 
-/* This must be inlined: GCC drops a call to a function that only prefetches. */
-static pg_attribute_always_inline void
-prefetch_page(Page current, Size pages_ahead, Size bytes, Size stride)
+static void
+open_pages(GvSupplier *supplier, int nattributes)
 {
-	for (Size offset = 0; offset < bytes; offset += stride)
-		__builtin_prefetch(
-			(const char *) ((uintptr_t) current + pages_ahead * BLCKSZ + offset));
+	((Pages *) supplier)->nattributes = nattributes;
 }
 
-/*
- * Memory is the scan's bottleneck.  A table that was read or loaded in order lies
- * in consecutive buffers, so the next one is fetched while this one is decoded,
- * or beforehand if this one has too few tuples.  The one after has its addresses translated,
- * and its head fetched for the server.
- */
-static GvTuples
-begin_page(Pages *pages, HeapScanDesc heap)
+static void
+rescan_pages(GvSupplier *supplier)
 {
-	Page page = BufferGetPage(heap->rs_cbuf);
-	int64 displacement = (int64) heap->rs_cbuf - heap->rs_cblock;
-	bool consecutive = displacement == pages->displacement;
-	GvTuples tuples = {page, heap->rs_vistuples, (int) heap->rs_ntuples,
-					   consecutive ? page + BLCKSZ : page};
-
-	pages->displacement = displacement;
-	if (!consecutive)
-		return tuples;
-
-	if (heap->rs_ntuples >= MIN_TUPLES_TO_PREFETCH && heap->rs_ntuples < GV_TUPLES_TO_SWEEP)
-		prefetch_page(page, 1, BLCKSZ, GV_CACHE_LINE_BYTES);
-	prefetch_page(page, 2, PAGE_HEAD_BYTES, GV_CACHE_LINE_BYTES);
-	prefetch_page(page, 2, BLCKSZ, MEMORY_PAGE_BYTES);
-	return tuples;
+	gv_page_reader_stop(&((Pages *) supplier)->reader);
 }
 
-static bool
-next_page(GvSupplier *supplier, int most, GvTuples *tuples, bool *recheck)
+static void
+release_pages(GvSupplier *supplier)
 {
-	Pages *pages = (Pages *) supplier;
-	bool found = IsA(pages->scan, SeqScanState) ? next_sequential_page(pages)
-												: next_bitmap_page(pages, recheck);
-
-	if (found)
-		*tuples = begin_page(pages, (HeapScanDesc) pages->scan->ss_currentScanDesc);
-	return found;
+	gv_page_reader_release(&((Pages *) supplier)->reader);
 }
 
-static const GvSupplierMethods pages_methods = {GV_FROM_HEAP_PAGES, .next = next_page};
+static const GvSupplierMethods sequential_methods = {
+	GV_FROM_HEAP_PAGES, open_pages, next_sequential_page, rescan_pages, release_pages};
+static const GvSupplierMethods bitmap_methods = {GV_FROM_HEAP_PAGES, open_pages,
+												 next_bitmap_page};
 
 static GvSupplier *
-create_supplier(ScanState *node)
+create_supplier(ScanState *node, const GvSourceContext *context)
 {
 	Pages *pages = palloc(sizeof(Pages));
 
-	*pages = (Pages){{&pages_methods}, node};
+	*pages = (Pages){{IsA(node, SeqScanState) ? &sequential_methods : &bitmap_methods},
+					 node,
+					 .reader.counters = context->counters};
 	return &pages->supplier;
 }
 
@@ -222,14 +272,14 @@ gv_can_sieve(const Plan *plan, const GvInputRules *rules)
 GvSource *
 gv_sieve_create(ScanState *node, GvPassedTuples *passed, GvSourceContext *context)
 {
-	return gv_scan_create_sieve(node, create_supplier(node), recheck_quals(node->ps.plan),
-								passed, context);
+	return gv_scan_create_sieve(node, create_supplier(node, context),
+								recheck_quals(node->ps.plan), passed, context);
 }
 
 static GvSource *
 create_scan(PlanState *node, GvWanted wanted, GvSourceContext *context)
 {
-	return gv_scan_create((ScanState *) node, create_supplier((ScanState *) node),
+	return gv_scan_create((ScanState *) node, create_supplier((ScanState *) node, context),
 						  recheck_quals(node->plan), wanted, context);
 }
 

@@ -22,6 +22,7 @@
 #include "storage/buf_internals.h"
 
 #include "base/compat.h"
+#include "base/prefetch.h"
 #include "source/index_rows.h"
 #include "source/kinds.h"
 #include "source/page_finder.h"
@@ -170,8 +171,8 @@ collect_found(IndexRows *self, Page page, int first, int count)
 		origins[found] = origins[i];
 		found += lines[i] != InvalidOffsetNumber;
 	}
-	self->found = (GvTuples){page, lines, found, page,
-							 .origins = self->cursor.step != NULL ? origins : NULL};
+	self->found =
+		(GvTuples){page, lines, found, .origins = self->cursor.step != NULL ? origins : NULL};
 }
 
 /* Where everybody sees every tuple, a HOT chain is at most a redirection. */

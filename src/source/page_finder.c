@@ -79,13 +79,8 @@ gv_pin_page(GvPageFinder *finder, BlockNumber block)
 	Relation table = finder->table;
 	Buffer buffer = last_seen_in(finder, block);
 
-	if (BufferIsValid(buffer) &&
-		ReadRecentBuffer(gv_relation_locator(table), MAIN_FORKNUM, block, buffer))
-	{
-		pgstat_count_buffer_read(table);
-		pgstat_count_buffer_hit(table);
+	if (BufferIsValid(buffer) && gv_pin_recent_page(table, block, buffer))
 		return buffer;
-	}
 
 	/* A temporary table's buffers are in a small table of their own. */
 	if (++finder->pins == PINS_BEFORE_REMEMBERING && !RelationUsesLocalBuffers(table))

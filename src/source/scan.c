@@ -339,6 +339,7 @@ static const GvSourceMethods sieve_methods = {
 	.open = scan_open,
 	.next = sieve_next,
 	.rescan = scan_rescan,
+	.close = scan_close,
 };
 
 static ScanSource *

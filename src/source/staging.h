@@ -67,7 +67,7 @@ static inline GvTuples
 gv_staged_tuples(const GvStaging *staging)
 {
 	return (GvTuples){staging->page, gv_row_numbers + FirstOffsetNumber, staging->count,
-					  staging->page, .origins = staging->origins};
+					  .origins = staging->origins};
 }
 
 #endif /* GV_STAGING_H */
