@@ -65,4 +65,51 @@ SELECT n -> 'Output'
 FROM plan_nodes('SELECT (SELECT s.word || max(s.many)) FROM sample s GROUP BY few, word') n
 WHERE n ->> 'Node Type' = 'Result';
 
+-- So are a nested loop's parameters, wherever the node stands.
+CREATE SCHEMA scratch;
+CREATE TABLE indexed AS SELECT id, many FROM sample;
+CREATE INDEX ON indexed (id);
+CREATE FUNCTION opaque(int, int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN $1; END';
+VACUUM ANALYZE indexed;
+SET enable_hashjoin = off;
+SET enable_mergejoin = off;
+SET enable_memoize = off;
+SET enable_bitmapscan = off;
+
+CREATE PROCEDURE names(query text, expression text) LANGUAGE plpgsql AS $$
+DECLARE
+	plan text := (SELECT string_agg(n::text, '') FROM plan_nodes(query) n);
+BEGIN
+	CALL same(query);
+	CALL expect(uses_node(query) AND plan !~ '\$\d' AND strpos(plan, expression) > 0, plan);
+END $$;
+
+CALL names('SELECT s.* FROM sample o, LATERAL (SELECT sum(opaque(i.id, o.few)) FROM indexed i
+			WHERE i.id = o.id AND opaque(i.many, o.many) > 1) s', 'opaque(i.many, o.many)');
+CALL names('SELECT s.* FROM sample o, LATERAL (SELECT count(*) FROM indexed i WHERE i.id = o.id
+			GROUP BY ARRAY[i.many, o.many]) s', 'ARRAY[i.many, o.many]');
+CALL names('SELECT s.* FROM sample o, LATERAL (SELECT sum(i.id + o.few), (SELECT i.many + 1) FROM indexed i
+			WHERE i.id = o.id GROUP BY i.many) s', '(i.many + 1)');
+CALL names('SELECT count(*) FROM sample o JOIN indexed i ON i.id = o.id AND opaque(i.many, o.many) > 1',
+		   'opaque(i.many, o.many)');
+
+-- Only what the user has disabled is marked so.  Servers before 18 mark nothing.
+CREATE PROCEDURE marks(query text, node text) LANGUAGE plpgsql AS $$
+DECLARE
+	marked text[] := ARRAY(SELECT DISTINCT n ->> 'Node Type' FROM plan_nodes(query) n WHERE n @> '{"Disabled": true}');
+	used bool := EXISTS (SELECT FROM plan_nodes(query) n WHERE n ->> 'Custom Plan Provider' = node);
+BEGIN
+	CALL expect(used AND marked = CASE WHEN current_setting('server_version_num')::int >= 180000
+									   THEN '{Seq Scan}'::text[] ELSE '{}' END, format('%s in %s', marked, query));
+END $$;
+
+CALL default_settings();
+RESET enable_sort;
+SET enable_seqscan = off;
+CALL marks('SELECT count(*) FROM sample GROUP BY few ORDER BY 1 LIMIT 3', 'GroupValuesAgg');
+CALL marks('SELECT count(DISTINCT url) FROM sample GROUP BY few ORDER BY 1', 'GroupValuesAgg');
+CALL marks('SELECT (SELECT count(*) FROM sample) UNION ALL SELECT sum(id) FROM sample', 'GroupValuesAgg');
+CALL marks('SELECT count(*) FROM (SELECT FROM sample WHERE few = 1 ORDER BY id OFFSET 0) s', 'GroupValuesScan');
+CALL marks('SELECT DISTINCT ON (few) id FROM sample ORDER BY few, url', 'GroupValuesFirsts');
+
 CALL finish();

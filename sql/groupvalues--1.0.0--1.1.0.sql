@@ -8,6 +8,17 @@ DO $$ BEGIN
     END IF;
 END $$;
 
+CREATE FUNCTION groupvalues_explain(query text)
+    RETURNS TABLE (part text, node text, batched boolean, reason text, generic text[])
+    LANGUAGE c STRICT ROWS 10 AS 'MODULE_PATHNAME', 'gv_explain';
+COMMENT ON FUNCTION groupvalues_explain(text) IS 'which parts of a query would run in batches';
+
+CREATE FUNCTION groupvalues_explain_as(query text, role regrole)
+    RETURNS TABLE (part text, node text, batched boolean, reason text, generic text[])
+    LANGUAGE c STRICT ROWS 10 AS 'MODULE_PATHNAME', 'gv_explain_as';
+COMMENT ON FUNCTION groupvalues_explain_as(text, regrole)
+    IS 'groupvalues_explain with the rights of a role, and with a row for an error';
+
 -- The library removes its setting when the extension is dropped, so it is loaded before a DROP.
 -- Not in C, so that the extension can be dropped after its files are gone.
 CREATE OR REPLACE FUNCTION groupvalues_load() RETURNS event_trigger

@@ -31,7 +31,7 @@ def hosts(module_servers: Servers) -> dict[str, Server]:
 
 
 def psql(server: Server, script: str, database: str = "shop") -> str:
-    return server.run("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", database, stdin=script)
+    return server.run("psql", "-Xq", "-v", "ON_ERROR_STOP=1", database, stdin=script)
 
 
 def bare_lines(text: str) -> list[str]:

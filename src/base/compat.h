@@ -93,12 +93,15 @@ BufFileReadExact(BufFile *file, void *into, size_t size)
 #define gv_distinct_clause(root) ((root)->parse->distinctClause)
 #endif
 
-/* Makes one path count as many disabled nodes as another.  Before 18, the cost shows them. */
+/* The disabled nodes that a path or a plan counts.  Before 18, its cost shows them. */
 #if PG_VERSION_NUM >= 180000
-#define gv_copy_disabled_nodes(to, from) ((to)->disabled_nodes = (from)->disabled_nodes)
+#define gv_disabled_nodes(plan) ((plan)->disabled_nodes)
+#define gv_set_disabled_nodes(plan, count) ((plan)->disabled_nodes = (count))
 #else
-#define gv_copy_disabled_nodes(to, from) ((void) 0)
+#define gv_disabled_nodes(plan) 0
+#define gv_set_disabled_nodes(plan, count) ((void) 0)
 #endif
+#define gv_copy_disabled_nodes(to, from) gv_set_disabled_nodes(to, gv_disabled_nodes(from))
 
 /* Returns TZ or DTZ with an offset, DYNTZ, or UNKNOWN_FIELD if it is no abbreviation. */
 static inline int
@@ -174,6 +177,27 @@ gv_explain_qualifies_names(const ExplainState *es)
 #define gv_prunes_partitions(append) ((append)->part_prune_index >= 0)
 #else
 #define gv_prunes_partitions(append) ((append)->part_prune_info != NULL)
+#endif
+
+/* 15 has no flag that keeps the executor from pruning, so the plan is changed instead. */
+#if PG_VERSION_NUM >= 160000
+#define gv_forgo_pruning(plan) ((void) (plan))
+#else
+#define EXEC_FLAG_EXPLAIN_GENERIC 0
+
+static inline void
+gv_forgo_pruning(Plan *plan)
+{
+	if (IsA(plan, Append))
+		((Append *) plan)->part_prune_info = NULL;
+	else if (IsA(plan, MergeAppend))
+		((MergeAppend *) plan)->part_prune_info = NULL;
+}
+#endif
+
+/* Before 16, every member of a role may become it. */
+#if PG_VERSION_NUM < 160000
+#define check_can_set_role check_is_member_of_role
 #endif
 
 /* Does a DISTINCT or ordered aggregate rely on the order of the Agg's input? */

@@ -1,10 +1,9 @@
 /*
  * refusal.c
- *		Why an aggregation is left to the server, in a user's words.
+ *		Why a part of a plan is left to the server, in a user's words.
  */
 #include "postgres.h"
 
-#include "base/settings.h"
 #include "base/refusal.h"
 
 static const char *const reasons[] = {
@@ -22,7 +21,7 @@ static const char *const reasons[] = {
 		"The input calls a volatile function, which could change what a stable one returns.",
 	[GV_REFUSED_ORDER_SHOWS] = "An aggregate such as array_agg would show a new order of rows.",
 	[GV_REFUSED_SORTED_PLAN] =
-		"The planner chose to sort for grouping sets or a DISTINCT aggregate.",
+		"The planner chose a plan that sorts, and hashing does not look cheaper.",
 	[GV_REFUSED_HASHING_DISABLED] = "It would need hashing, and enable_hashagg is off.",
 	[GV_REFUSED_UNBOUNDED_STATE] =
 		"An aggregate's state can grow without bound, which sorting handles better.",
@@ -31,7 +30,24 @@ static const char *const reasons[] = {
 	[GV_REFUSED_SORTS_TWICE] = "The plan already sorts an ordered aggregate's rows.",
 	[GV_REFUSED_FEW_ROWS] = "The planner expects too few rows for batches to pay.",
 	[GV_REFUSED_NOTHING_TO_GAIN] = "Neither the input nor any aggregate has a faster path.",
-	[GV_REFUSED_EXPRESSION] = "It has an expression that cannot run on a batch.",
+	[GV_REFUSED_CLAIMED] =
+		"It is over another extension's scan, which may aggregate by itself.",
+	[GV_REFUSED_OTHER_ERRORS] =
+		"A plan that hashes would test other rows, on which a condition could fail.",
+	[GV_REFUSED_COULD_LOSE] = "A plan that hashes would be slower if the estimates are wrong.",
+	[GV_REFUSED_UNBOUNDED_WINDOW] = "A window gains only if it is the last, and its "
+									"row_number() or rank() has an upper bound.",
+	[GV_REFUSED_WINDOW_OUTPUT] =
+		"The window computes more than ranks, or its select list is volatile or could fail.",
+	[GV_REFUSED_WINDOW_BOUND] =
+		"The bound is not a constant or a parameter, or is not on row_number() or rank().",
+	[GV_REFUSED_NO_SORT] = "The input is already in order, wholly or in part.",
+	[GV_REFUSED_NO_ORDER] = "Nothing ranks the rows of a group.",
+	[GV_REFUSED_EXPRESSION] =
+		"It reads a system column or a whole row, or has an expression that is too complex.",
+	[GV_REFUSED_VOLATILE_EXPRESSION] = "It calls a volatile function.",
+	[GV_REFUSED_VOLATILE_BESIDE_SUBQUERY] =
+		"It has a subquery, and the statement calls a volatile function or writes in a CTE.",
 	[GV_REFUSED_ACCESS_METHOD] = "The table's access method is not the heap.",
 	[GV_REFUSED_INPUT_MAY_FAIL] =
 		"The join may not need all of an input, and reading further could raise an error.",
@@ -40,27 +56,48 @@ static const char *const reasons[] = {
 	[GV_REFUSED_LAX_OPERATOR] = "Its equality operator is not strict.",
 	[GV_REFUSED_CONDITION_MAY_FAIL] =
 		"Its condition could fail for rows that the server would not test.",
+	[GV_REFUSED_SHARED_TABLE] =
+		"Its Parallel Hash table cannot be shared at this place in the plan.",
+	[GV_REFUSED_JOIN_TYPE] = "This type of join runs in batches only as a hash join.",
+	[GV_REFUSED_FIRST_MATCH] = "The merge join stops at a first match, and has a join filter.",
+	[GV_REFUSED_COMPUTED_KEY] = "A key of the merge join is computed.",
+	[GV_REFUSED_UNPARAMETERIZED] = "The loop's inner side takes no value from the outer row.",
+	[GV_REFUSED_INNER_SIDE] = "The nested loop above it runs it anew for each outer row.",
+	[GV_REFUSED_SWITCHED_OFF] = "groupvalues.enabled is off.",
+	[GV_REFUSED_NOT_AGGREGATED] = "Its rows go to no aggregation.",
+	[GV_REFUSED_SET_OPERATION] =
+		"EXCEPT, INTERSECT and a recursive UNION have no batch version.",
+	[GV_REFUSED_IN_SUBQUERY] = "It is in a subquery or CTE that the server runs.",
 };
 
-List *
-gv_add_refused(List *refused, const char *part, GvRefusal refusal)
+void
+gv_note_decision(List **decisions, const void *subject, GvRefusal refusal)
 {
-	GvRefused *entry = palloc(sizeof(GvRefused));
+	if (decisions == NULL)
+		return;
 
-	*entry = (GvRefused){part, refusal};
-	return lappend(refused, entry);
+	GvDecision *decision = palloc(sizeof(GvDecision));
+
+	*decision = (GvDecision){subject, refusal};
+	*decisions = lappend(*decisions, decision);
 }
 
-void
-gv_report_refused(List *refused)
+const GvDecision *
+gv_find_decision(List *decisions, const void *subject)
 {
-	ListCell *cell;
-
-	foreach(cell, gv_report_refusals ? refused : NIL)
+	for (int i = list_length(decisions) - 1; i >= 0; i--)
 	{
-		const GvRefused *entry = lfirst(cell);
+		const GvDecision *decision = list_nth(decisions, i);
 
-		ereport(NOTICE, (errmsg("groupvalues leaves %s to the server", entry->part),
-						 errdetail("%s", reasons[entry->refusal])));
+		if (decision->subject == subject)
+			return decision;
 	}
+	return NULL;
+}
+
+const char *
+gv_refusal_text(GvRefusal refusal)
+{
+	Assert(reasons[refusal] != NULL);
+	return reasons[refusal];
 }

@@ -48,7 +48,7 @@ gv_define_settings(void)
 							 &gv_enabled, true, PGC_USERSET, GUC_EXPLAIN, NULL, assign_enabled,
 							 NULL);
 	DefineCustomBoolVariable("groupvalues.report_refusals",
-							 "Reports why an aggregation is left to the server.", NULL,
+							 "Reports why a part of a plan is left to the server.", NULL,
 							 &gv_report_refusals, false, PGC_USERSET, 0, NULL, NULL, NULL);
 	DefineCustomBoolVariable("groupvalues.debug_force",
 							 "Uses the node wherever it is correct, whatever the estimates.",

@@ -386,12 +386,32 @@ gv_make_firsts(Plan *input, const GvFirsts *firsts, int plan_node_id)
 		.extParam = bms_copy(input->extParam),
 		.allParam = bms_copy(input->allParam),
 	};
+	gv_copy_disabled_nodes(&node->scan.plan, input);
 	node->methods = &scan_methods;
 	node->custom_exprs = list_make1(firsts->bound);
 	node->custom_private =
 		list_make4(gv_encode_options(&firsts->options), makeBoolean(firsts->exclusive),
 				   makeBoolean(firsts->with_ties), keys);
 	return &node->scan.plan;
+}
+
+bool
+gv_is_firsts(const Plan *plan)
+{
+	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &scan_methods;
+}
+
+GvPlanOptions
+gv_firsts_options(const Plan *plan)
+{
+	return gv_decode_options(
+		list_nth(((const CustomScan *) plan)->custom_private, PRIVATE_OPTIONS));
+}
+
+GvSource *
+gv_firsts_source(const PlanState *state)
+{
+	return ((const Firsts *) state)->inputs.source;
 }
 
 void

@@ -20,6 +20,12 @@ typedef struct GvFirsts
 /* Makes a node that has its input's columns. */
 extern Plan *gv_make_firsts(Plan *input, const GvFirsts *firsts, int plan_node_id);
 
+extern bool gv_is_firsts(const Plan *plan);
+
+/* What such a node was told of its input, and how it reads that. */
+extern GvPlanOptions gv_firsts_options(const Plan *plan);
+extern GvSource *gv_firsts_source(const PlanState *state);
+
 extern void gv_firsts_startup(void);
 
 #endif /* GV_FIRSTS_H */

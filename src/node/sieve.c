@@ -117,6 +117,12 @@ end_sieve(CustomScanState *state)
 	ExecEndNode(outerPlanState(state));
 }
 
+GvSource *
+gv_sieve_source(const PlanState *state)
+{
+	return ((const Sieve *) state)->source;
+}
+
 static const CustomExecMethods exec_methods = {
 	.CustomName = "GroupValuesScan",
 	.BeginCustomScan = begin_sieve,

@@ -9,6 +9,17 @@
 
 #include "nodes/extensible.h"
 
+#include "source/source.h"
+
 extern const CustomScanMethods gv_sieve_methods;
+
+static inline bool
+gv_is_sieve(const Plan *plan)
+{
+	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &gv_sieve_methods;
+}
+
+/* NULL if the scan runs by itself after all. */
+extern GvSource *gv_sieve_source(const PlanState *state);
 
 #endif /* GV_NODE_SIEVE_H */

@@ -11,6 +11,7 @@
 
 #include "optimizer/optimizer.h"
 
+#include "base/refusal.h"
 #include "base/settings.h"
 #include "planner/bounds.h"
 #include "planner/choice.h"
@@ -83,9 +84,11 @@ gv_choose_attempts(GvStatement *first, const GvOffer *offer)
 
 	if (attempts.with_paths || attempts.with_hash_joins)
 		gv_walk_statement(first, examine, &findings);
-	if (findings.spares_disk || (findings.rows_are_guessed && !planning_is_cheap))
-		return (GvAttempts){0};
-	return attempts;
+	if (!findings.spares_disk && (!findings.rows_are_guessed || planning_is_cheap))
+		return attempts;
+	gv_note_decision(first->decisions, first->planned,
+					 findings.spares_disk ? GV_REFUSED_MIGHT_SPILL : GV_REFUSED_COULD_LOSE);
+	return (GvAttempts){0};
 }
 
 static bool

@@ -259,6 +259,22 @@ gv_walk_statement(GvStatement *statement, GvPlanVisitor visit, void *context)
 	}
 }
 
+static Plan *
+note_node_id(Plan *plan, const GvAbove *above, void *last)
+{
+	*(int *) last = Max(*(int *) last, plan->plan_node_id);
+	return plan;
+}
+
+int
+gv_last_node_id(GvStatement *statement)
+{
+	int last = 0;
+
+	gv_walk_statement(statement, note_node_id, &last);
+	return last;
+}
+
 /* An aggregate's own volatility says nothing of its transition function's. */
 static bool
 subplan_is_volatile(Node *exprs)

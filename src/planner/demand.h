@@ -19,7 +19,8 @@ typedef enum GvDemand
 typedef struct GvStatement
 {
 	PlannedStmt *planned;
-	GvDemand demand; /* for the rows that it returns */
+	GvDemand demand;  /* for the rows that it returns */
+	List **decisions; /* for gv_note_decision(); NULL unless someone asks why */
 
 	/* Found out at the first need. */
 	bool examined;
@@ -48,6 +49,9 @@ typedef Plan *(*GvPlanVisitor)(Plan *plan, const GvAbove *above, void *context);
 
 /* Visits every node, children first.  The Agg that describes one of our nodes is left out. */
 extern void gv_walk_statement(GvStatement *statement, GvPlanVisitor visit, void *context);
+
+/* The greatest plan_node_id in use. */
+extern int gv_last_node_id(GvStatement *statement);
 
 static inline bool
 gv_statement_writes(const GvStatement *statement)

@@ -14,6 +14,8 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -249,6 +251,19 @@ gv_hashing_matches_sorting(Oid equality, Node *key)
 	return op_hashjoinable(equality, type) &&
 		   (equality != entry->eq_opr || OidIsValid(entry->hash_proc)) &&
 		   !holds_inexact_name(type, exprCollation(key));
+}
+
+GvRefusal
+gv_check_hashing(const Plan *input, int nkeys, const AttrNumber *attnos, const Oid *equalities)
+{
+	for (int k = 0; k < nkeys; k++)
+	{
+		TargetEntry *key = get_tle_by_resno(input->targetlist, attnos[k]);
+
+		if (!gv_hashing_matches_sorting(equalities[k], (Node *) key->expr))
+			return GV_REFUSED_UNHASHABLE;
+	}
+	return enable_hashagg ? GV_ACCEPTED : GV_REFUSED_HASHING_DISABLED;
 }
 
 bool

@@ -33,6 +33,10 @@ extern bool gv_aggregates_are_mutable(const Plan *agg);
 /* Would hashing find the groups that sorting does, by this equality and the key's collation? */
 extern bool gv_hashing_matches_sorting(Oid equality, Node *key);
 
+/* May we hash a plan's rows by these of its columns, where the server sorts them? */
+extern GvRefusal gv_check_hashing(const Plan *input, int nkeys, const AttrNumber *attnos,
+								  const Oid *equalities);
+
 /* Would a hash join find the matches that any other kind does? */
 extern bool gv_hashing_finds_matches(const HashJoin *join);
 

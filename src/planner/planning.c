@@ -18,6 +18,7 @@
  *				See node/alternative.c.
  * THINNING		A Sort that only serves to find each group's first rows gets a node beneath
  *				it that drops the others.
+ * REVIEW		If someone asks why, each step has noted its decisions.  See review.c.
  */
 #include "postgres.h"
 
@@ -25,6 +26,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
+#include "tcop/tcopprot.h"
 #include "utils/guc.h"
 
 #include "base/refusal.h"
@@ -38,6 +40,7 @@
 #include "planner/joins.h"
 #include "planner/paths.h"
 #include "planner/planning.h"
+#include "planner/review.h"
 #include "planner/swap.h"
 #include "planner/thinning.h"
 
@@ -52,6 +55,7 @@ typedef struct Request
 	const char *text;
 	int cursor_options;
 	ParamListInfo params;
+	List **decisions; /* NULL unless someone asks why */
 } Request;
 
 /* What the server's plan leaves us free to do. */
@@ -64,18 +68,18 @@ typedef struct FirstPlan
 	GvDemand streaming;	   /* who needs its groups to be streamed */
 } FirstPlan;
 
-/* A plan with our nodes in place. */
-typedef struct Candidate
-{
-	PlannedStmt *planned;
-	List *refusals;
-} Candidate;
-
 typedef struct PathsFound
 {
 	bool any;
-	bool unfit;
+	GvRefusal refusal;
 } PathsFound;
+
+/* A call of gv_plan_with_review(), which knows its statement by the address of the text. */
+typedef struct Inquiry
+{
+	const char *text;
+	GvReview *review;
+} Inquiry;
 
 static planner_hook_type previous_planner;
 static create_upper_paths_hook_type previous_upper_paths;
@@ -83,6 +87,8 @@ static set_join_pathlist_hook_type previous_join_paths;
 
 /* For the innermost call of the planner; NULL if it is to be left alone. */
 static GvOffer *current_offer = NULL;
+
+static Inquiry *current_inquiry = NULL;
 
 static void
 add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input_rel,
@@ -176,16 +182,16 @@ may_gain_aggregate(const Query *query)
 }
 
 static GvStatement
-make_statement(PlannedStmt *planned, int cursor_options)
+make_statement(PlannedStmt *planned, const Request *request)
 {
 	GvDemand demand = GV_CALLER_DECIDES;
 
 	if (planned->commandType != CMD_SELECT)
 		demand = GV_READS_ALL;
-	else if ((cursor_options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL)) != 0 ||
+	else if ((request->cursor_options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL)) != 0 ||
 			 planned->hasModifyingCTE)
 		demand = GV_MAY_STOP;
-	return (GvStatement){planned, demand};
+	return (GvStatement){planned, demand, request->decisions};
 }
 
 static Plan *
@@ -222,13 +228,15 @@ find_paths(Plan *plan, const GvAbove *above, void *context)
 {
 	PathsFound *found = context;
 
+	if (found->refusal != GV_ACCEPTED)
+		return plan;
 	if (gv_is_node(plan))
 	{
 		found->any = true;
-		found->unfit |= !gv_path_fits((CustomScan *) plan, above);
+		found->refusal = gv_check_path((CustomScan *) plan, above);
 	}
-	else if (IsA(plan, HashJoin))
-		found->unfit |= !gv_hashing_finds_matches((HashJoin *) plan);
+	else if (IsA(plan, HashJoin) && !gv_hashing_finds_matches((HashJoin *) plan))
+		found->refusal = GV_REFUSED_UNHASHABLE;
 	return plan;
 }
 
@@ -249,12 +257,13 @@ has_node(PlannedStmt *planned)
 }
 
 /* With no plan in reserve, nothing may work ahead of the caller. */
-static Candidate
+static PlannedStmt *
 swap(GvStatement statement, bool has_reserve)
 {
 	if (!has_reserve && statement.demand == GV_CALLER_DECIDES)
 		statement.demand = GV_MAY_STOP;
-	return (Candidate){statement.planned, gv_swap_aggregates(&statement)};
+	gv_swap_aggregates(&statement);
+	return statement.planned;
 }
 
 static bool
@@ -272,23 +281,35 @@ replan(Query *query, const Request *request, const FirstPlan *first, GvPathKinds
 	PlannedStmt *planned = run_planner(query, request, &(GvOffer){paths});
 
 	planned->queryId = first->statement.planned->queryId;
-	return make_statement(planned, request->cursor_options);
+	return make_statement(planned, request);
 }
 
-static Candidate
+/* Notes why the first plan is kept, and returns no other. */
+static PlannedStmt *
+keep_first(const FirstPlan *first, GvRefusal refusal)
+{
+	gv_note_decision(first->statement.decisions, first->statement.planned, refusal);
+	return NULL;
+}
+
+static PlannedStmt *
 admit(GvStatement statement, FirstPlan *first, bool needs_path)
 {
 	PathsFound found = {0};
 
 	gv_walk_statement(&statement, find_paths, &found);
-	if (found.unfit || (needs_path && !found.any) ||
-		!gv_risks_same_errors(&first->statement, &statement))
-		return (Candidate){0};
+	if (found.refusal != GV_ACCEPTED)
+		return keep_first(first, found.refusal);
+	if (needs_path && !found.any)
+		return keep_first(first, GV_REFUSED_SORTED_PLAN);
+	if (!gv_risks_same_errors(&first->statement, &statement))
+		return keep_first(first, GV_REFUSED_OTHER_ERRORS);
 
-	Candidate second = swap(statement, second_works_ahead(first));
+	PlannedStmt *second = swap(statement, second_works_ahead(first));
 
-	return gv_cannot_lose_much(first->statement.planned, second.planned) ? second
-																		 : (Candidate){0};
+	return gv_cannot_lose_much(first->statement.planned, second)
+			   ? second
+			   : keep_first(first, GV_REFUSED_COULD_LOSE);
 }
 
 static void
@@ -298,7 +319,7 @@ disable(const char *setting)
 					  false);
 }
 
-static Candidate
+static PlannedStmt *
 plan_with_hash_joins(Query *query, const Request *request, FirstPlan *first, GvPathKinds paths)
 {
 	int level = NewGUCNestLevel();
@@ -310,51 +331,50 @@ plan_with_hash_joins(Query *query, const Request *request, FirstPlan *first, GvP
 
 	AtEOXact_GUC(true, level);
 
-	Candidate second = admit(statement, first, false);
+	PlannedStmt *second = admit(statement, first, false);
 
-	if (second.planned == NULL)
+	if (second == NULL)
 		return second;
 
-	GvStatement rival = make_statement((PlannedStmt *) copyObjectImpl(first->statement.planned),
-									   request->cursor_options);
+	GvStatement rival =
+		make_statement((PlannedStmt *) copyObjectImpl(first->statement.planned), request);
 
 	gv_swap_aggregates(&rival);
-	return gv_hash_joins_win(&rival, &statement) ? second : (Candidate){0};
+	return gv_hash_joins_win(&rival, &statement) ? second : NULL;
 }
 
-/* Has no plan unless another is different, and fit to be used. */
-static Candidate
+/* NULL unless another is different, and fit to be used. */
+static PlannedStmt *
 plan_again(Query *query, const Request *request, FirstPlan *first, const GvOffer *offer)
 {
 	GvAttempts attempts = gv_choose_attempts(&first->statement, offer);
-	Candidate second = {0};
+	PlannedStmt *second = NULL;
 
 	if (!attempts.with_paths && !attempts.with_hash_joins)
 		return second;
 	gv_walk_statement(&first->statement, find_streaming, first);
 	if (first->streaming == GV_MAY_STOP)
-		return second;
+		return keep_first(first, GV_REFUSED_MAY_STOP_EARLY);
 
 	if (attempts.with_hash_joins)
 		second = plan_with_hash_joins((Query *) copyObjectImpl(query), request, first,
 									  attempts.paths);
-	if (second.planned == NULL && attempts.with_paths)
+	if (second == NULL && attempts.with_paths)
 		second = admit(replan(query, request, first, attempts.paths), first, true);
 	return second;
 }
 
 /* Makes the finished statement from the second plan if there is one, and else the first. */
 static PlannedStmt *
-finish(const FirstPlan *first, Candidate chosen)
+finish(const FirstPlan *first, PlannedStmt *chosen)
 {
 	PlannedStmt *reserve = first->statement.planned;
 	GvAlternativeUses uses = {
-		.if_stopped =
-			chosen.planned != NULL ? second_works_ahead(first) : first->swap_works_ahead,
+		.if_stopped = chosen != NULL ? second_works_ahead(first) : first->swap_works_ahead,
 		.if_few_rows = gv_may_be_trivial(reserve),
 	};
 
-	if (chosen.planned == NULL)
+	if (chosen == NULL)
 	{
 		if (uses.if_stopped || uses.if_few_rows)
 			reserve = (PlannedStmt *) copyObjectImpl(reserve);
@@ -362,36 +382,76 @@ finish(const FirstPlan *first, Candidate chosen)
 	}
 	if (uses.if_stopped && !uses.if_few_rows)
 		gv_swap_aggregates(&(GvStatement){reserve, GV_MAY_STOP});
-	if (uses.if_stopped || (uses.if_few_rows && has_node(chosen.planned)))
-		gv_attach_alternative(chosen.planned, reserve, uses);
+	if (uses.if_stopped || (uses.if_few_rows && has_node(chosen)))
+		gv_attach_alternative(chosen, reserve, uses);
+	return chosen;
+}
 
-	gv_report_refused(chosen.refusals);
-	return chosen.planned;
+static PlannedStmt *
+make_plan(Query *query, const Request *request)
+{
+	bool groups = gv_enabled && groups_rows((Node *) query, NULL);
+
+	if (!groups && !(gv_enabled && may_gain_aggregate(query)))
+		return run_planner(query, request, NULL);
+
+	/* The planner scribbles on its input. */
+	Query *spare = groups ? (Query *) copyObjectImpl(query) : NULL;
+	GvOffer offer = {GV_NO_PATHS};
+	PlannedStmt *stock = run_planner(query, request, groups ? &offer : NULL);
+	FirstPlan first = {make_statement(stock, request)};
+
+	gv_walk_statement(&first.statement, find_swaps, &first);
+
+	PlannedStmt *second = groups ? plan_again(spare, request, &first, &offer) : NULL;
+	PlannedStmt *planned = second != NULL || first.may_swap ? finish(&first, second) : stock;
+
+	if (first.may_thin)
+		gv_thin_sorts(&(GvStatement){planned, .decisions = request->decisions});
+	return planned;
 }
 
 static PlannedStmt *
 plan_query(Query *query, const char *text, int cursor_options, ParamListInfo params)
 {
-	Request request = {text, cursor_options, params};
-	bool groups = gv_enabled && groups_rows((Node *) query, NULL);
+	bool inquired = current_inquiry != NULL && current_inquiry->text == text;
 
-	if (!groups && !(gv_enabled && may_gain_aggregate(query)))
-		return run_planner(query, &request, NULL);
+	if (!inquired && !gv_report_refusals)
+		return make_plan(query, &(Request){text, cursor_options, params});
 
-	/* The planner scribbles on its input. */
-	Query *spare = groups ? (Query *) copyObjectImpl(query) : NULL;
-	GvOffer offer = {GV_NO_PATHS};
-	PlannedStmt *stock = run_planner(query, &request, groups ? &offer : NULL);
-	FirstPlan first = {make_statement(stock, cursor_options)};
-
-	gv_walk_statement(&first.statement, find_swaps, &first);
-
-	Candidate second = groups ? plan_again(spare, &request, &first, &offer) : (Candidate){0};
+	List *decisions = NIL;
 	PlannedStmt *planned =
-		second.planned != NULL || first.may_swap ? finish(&first, second) : stock;
+		make_plan(query, &(Request){text, cursor_options, params, &decisions});
+	GvReview *review = gv_review(planned, decisions);
 
-	if (first.may_thin)
-		gv_thin_sorts(&(GvStatement){planned});
+	if (inquired)
+		current_inquiry->review = review;
+	else
+		gv_report_review(review);
+	return planned;
+}
+
+PlannedStmt *
+gv_plan_with_review(Query *query, const char *text, int cursor_options, GvReview **review)
+{
+	Inquiry inquiry = {text};
+	Inquiry *outer_inquiry = current_inquiry;
+	PlannedStmt *planned;
+
+	current_inquiry = &inquiry;
+	PG_TRY();
+	{
+		planned = pg_plan_query(query, text, cursor_options, NULL);
+	}
+	PG_FINALLY();
+	{
+		current_inquiry = outer_inquiry;
+	}
+	PG_END_TRY();
+	if (inquiry.review == NULL)
+		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("another extension has planned the query without groupvalues")));
+	*review = inquiry.review;
 	return planned;
 }
 

@@ -22,6 +22,7 @@
 #include "expr/traits.h"
 #include "node/plan.h"
 #include "planner/bounds.h"
+#include "planner/display.h"
 #include "planner/eligibility.h"
 #include "planner/scans.h"
 #include "planner/swap.h"
@@ -84,17 +85,21 @@ check_mixed(Agg *agg, const GvAggregatesInfo *aggregates, const GvAbove *above)
 
 /* The clustered store reads a batch ahead of the groups that it has handed out. */
 static GvRefusal
-check_clustered(Agg *agg, const GvAggregatesInfo *aggregates, const GvAbove *above)
+check_clustered(const Agg *agg, const GvAggregatesInfo *aggregates, const GvAbove *above)
 {
 	if (agg->groupingSets != NIL || aggregates->ndistinct > 0)
 		return aggregates->unbounded ? GV_REFUSED_UNBOUNDED_STATE : GV_REFUSED_SORTED_PLAN;
 	if (gv_statement_is_volatile(above->statement))
 		return GV_REFUSED_VOLATILE_QUERY;
-	if (above->demand == GV_MAY_STOP ||
-		(gv_statement_writes(above->statement) &&
-		 gv_who_needs_streaming(&agg->plan, above) == GV_MAY_STOP))
-		return GV_REFUSED_MAY_STOP_EARLY;
 	return GV_ACCEPTED;
+}
+
+static bool
+may_stop_early(Agg *agg, const GvAbove *above)
+{
+	return above->demand == GV_MAY_STOP ||
+		   (gv_statement_writes(above->statement) &&
+			gv_who_needs_streaming(&agg->plan, above) == GV_MAY_STOP);
 }
 
 /* Is its input sorted for the sake of an aggregate, though the node has no use for that? */
@@ -146,8 +151,16 @@ bool
 gv_may_swap(const Plan *plan)
 {
 	return IsA(plan, Agg) &&
-		   (gv_debug_force || gv_report_refusals ||
+		   (gv_debug_force ||
 			gv_pipeline_may_pay(outerPlan(plan)->plan_rows, outerPlan(plan)->total_cost));
+}
+
+/* Another extension may want a partial Agg over its own scan for itself. */
+static bool
+is_claimed(const Agg *agg)
+{
+	return DO_AGGSPLIT_SKIPFINAL(agg->aggsplit) && IsA(outerPlan(agg), CustomScan) &&
+		   !gv_is_node(outerPlan(agg));
 }
 
 static GvRefusal
@@ -156,6 +169,8 @@ check_agg(Agg *agg, const GvAbove *above)
 	/* The commonest case by far, settled before any catalog is read. */
 	if (!gv_may_swap(&agg->plan))
 		return GV_REFUSED_FEW_ROWS;
+	if (is_claimed(agg))
+		return GV_REFUSED_CLAIMED;
 
 	GvAggregatesInfo aggregates = gv_examine_aggregates(
 		agg->plan.targetlist, (Node *) agg->plan.qual, list_length(gv_grouping_sets(agg)));
@@ -181,30 +196,26 @@ check_agg(Agg *agg, const GvAbove *above)
 	if (refusal == GV_ACCEPTED && !gv_debug_force && agg->aggstrategy != AGG_SORTED &&
 		gv_streaming_spares_disk(above->statement->planned, &agg->plan))
 		refusal = GV_REFUSED_MIGHT_SPILL;
-	return refusal;
-}
 
-/* Another extension may want a partial Agg over its own scan for itself. */
-static bool
-is_claimed(const Agg *agg)
-{
-	return DO_AGGSPLIT_SKIPFINAL(agg->aggsplit) && IsA(outerPlan(agg), CustomScan) &&
-		   !gv_is_node(outerPlan(agg));
+	/* Last, since any statement is taken to stop early if no swap is worth its alternative. */
+	if (refusal == GV_ACCEPTED && agg->aggstrategy == AGG_SORTED && may_stop_early(agg, above))
+		refusal = GV_REFUSED_MAY_STOP_EARLY;
+	return refusal;
 }
 
 bool
 gv_will_swap(Agg *agg, const GvAbove *above)
 {
-	return !is_claimed(agg) && check_agg(agg, above) == GV_ACCEPTED;
+	return check_agg(agg, above) == GV_ACCEPTED;
 }
 
-bool
-gv_path_fits(CustomScan *node, const GvAbove *above)
+GvRefusal
+gv_check_path(CustomScan *node, const GvAbove *above)
 {
 	const Agg *agg = castNode(Agg, outerPlan(node));
 	GvInputRules rules = input_rules(agg, above);
 
-	return check_place(agg, agg->aggstrategy != AGG_PLAIN, &rules, above) == GV_ACCEPTED;
+	return check_place(agg, agg->aggstrategy != AGG_PLAIN, &rules, above);
 }
 
 /* A new constraint on a domain can make an argument volatile, which the server does not note.
@@ -224,18 +235,8 @@ depend_on_domains(PlannedStmt *planned, const Plan *agg)
 	}
 }
 
-/* Only a node that is parallel aware is given shared memory, which a Parallel Hash needs. */
 static void
-finish_input(Plan *node, const GvInputRules *rules, List **refusals)
-{
-	GvPipelineSurvey survey = gv_survey_plan(outerPlan(outerPlan(node)), rules);
-
-	node->parallel_aware |= survey.shares_memory;
-	*refusals = list_concat(*refusals, survey.refused);
-}
-
-static void
-finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above, List **refusals)
+finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above)
 {
 	Plan *plan = &node->scan.plan;
 	const Agg *agg = castNode(Agg, outerPlan(plan));
@@ -253,8 +254,11 @@ finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above, List 
 											   sort->collations[k], sort->nullsFirst[k]};
 	}
 	node->custom_private = gv_encode_options(&options);
-	if (above->in_workers || gv_report_refusals)
-		finish_input(plan, &options.rules, refusals);
+
+	/* Only a node that is parallel aware is given shared memory, which a Parallel Hash needs.
+	 */
+	if (above->in_workers)
+		plan->parallel_aware |= gv_survey_plan(outerPlan(agg), &options.rules).shares_memory;
 	depend_on_domains(above->statement->planned, &agg->plan);
 
 	/* EXPLAIN follows these references down to the Agg's expressions. */
@@ -263,7 +267,7 @@ finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above, List 
 }
 
 static Plan *
-wrap_agg(Agg *agg, const GvAbove *above, List **refusals)
+wrap_agg(Agg *agg, const GvAbove *above)
 {
 	CustomScan *node = makeNode(CustomScan);
 	GvStreaming streaming = GV_STREAM_NEVER;
@@ -285,33 +289,29 @@ wrap_agg(Agg *agg, const GvAbove *above, List **refusals)
 	node->scan.plan.lefttree = &agg->plan;
 	node->methods = &gv_scan_methods;
 	agg->plan.initPlan = NIL;
-	finish_node(node, streaming, above, refusals);
+	finish_node(node, streaming, above);
 	return &node->scan.plan;
 }
 
 static Plan *
-swap_plan(Plan *plan, const GvAbove *above, void *refusals)
+swap_plan(Plan *plan, const GvAbove *above, void *context)
 {
 	/* One of our own paths was chosen.  It reads all its input, whatever its Agg says. */
 	if (gv_is_node(plan))
-		finish_node((CustomScan *) plan, GV_STREAM_NEVER, above, refusals);
-	if (!IsA(plan, Agg) || is_claimed((Agg *) plan))
+		finish_node((CustomScan *) plan, GV_STREAM_NEVER, above);
+	if (!IsA(plan, Agg))
 		return plan;
 
 	GvRefusal refusal = check_agg((Agg *) plan, above);
 
-	if (refusal == GV_ACCEPTED)
-		return wrap_agg((Agg *) plan, above, refusals);
-	*(List **) refusals = gv_add_refused(*(List **) refusals, "an aggregation", refusal);
-	return plan;
+	gv_note_decision(above->statement->decisions, plan, refusal);
+	return refusal == GV_ACCEPTED ? wrap_agg((Agg *) plan, above) : plan;
 }
 
-List *
+void
 gv_swap_aggregates(GvStatement *statement)
 {
-	List *refusals = NIL;
-
-	gv_walk_statement(statement, swap_plan, &refusals);
+	gv_walk_statement(statement, swap_plan, NULL);
 	gv_sieve_scans(statement);
-	return refusals;
+	gv_mend_display(statement);
 }

@@ -5,17 +5,18 @@
 #ifndef GV_SWAP_H
 #define GV_SWAP_H
 
+#include "base/refusal.h"
 #include "planner/demand.h"
 
-/* A quick test, which is false for most nodes that the swap would have nothing to say of. */
+/* A quick test: is it an Agg that may have enough rows? */
 extern bool gv_may_swap(const Plan *plan);
 
 extern bool gv_will_swap(Agg *agg, const GvAbove *above);
 
 /* Is a node that was made from one of our paths right for where it has ended up? */
-extern bool gv_path_fits(CustomScan *node, const GvAbove *above);
+extern GvRefusal gv_check_path(CustomScan *node, const GvAbove *above);
 
-/* Also completes the nodes that were made from paths.  Returns the GvRefusals. */
-extern List *gv_swap_aggregates(GvStatement *statement);
+/* Also completes the nodes that were made from paths. */
+extern void gv_swap_aggregates(GvStatement *statement);
 
 #endif /* GV_SWAP_H */

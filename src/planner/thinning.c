@@ -12,7 +12,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
-#include "optimizer/cost.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -21,6 +20,7 @@
 #include "base/settings.h"
 #include "expr/traits.h"
 #include "node/firsts.h"
+#include "planner/display.h"
 #include "planner/eligibility.h"
 #include "planner/thinning.h"
 #include "source/pipeline.h"
@@ -110,7 +110,7 @@ read_bound(const OpExpr *condition, GvFirsts *firsts)
 	return false;
 }
 
-static bool
+static GvRefusal
 examine_window(const WindowAgg *window, Thinning *thinning)
 {
 	ListCell *cell;
@@ -120,13 +120,13 @@ examine_window(const WindowAgg *window, Thinning *thinning)
 	thinning->peers = (GvGroupingSet){window->ordNumCols, window->ordColIdx,
 									  window->ordOperators, window->ordCollations};
 	if (!ignores_later_rows(window))
-		return false;
+		return GV_REFUSED_WINDOW_OUTPUT;
 	foreach(cell, window->runConditionOrig)
 	{
 		if (read_bound(lfirst(cell), &thinning->firsts))
-			return true;
+			return GV_ACCEPTED;
 	}
-	return false;
+	return GV_REFUSED_WINDOW_BOUND;
 }
 
 static void
@@ -181,7 +181,7 @@ find_order(const Sort *sort, const Thinning *thinning, GvPlanOptions *options)
 	return options->nsort_keys > 0 || !thinning->firsts.with_ties;
 }
 
-static void
+static GvRefusal
 thin_sort(Sort *sort, Thinning *thinning)
 {
 	GvFirsts firsts = thinning->firsts;
@@ -190,66 +190,64 @@ thin_sort(Sort *sort, Thinning *thinning)
 	if (IsA(*input, Gather) && gv_passes_columns_through(*input))
 		input = &outerPlan(*input);
 	if (!gv_debug_force && !gv_pipeline_may_pay((*input)->plan_rows, 0))
-		return;
-	for (int k = 0; k < firsts.groups.nkeys; k++)
-	{
-		if (!gv_hashing_matches_sorting(firsts.groups.operators[k],
-										column_of(*input, firsts.groups.attnos[k])))
-			return;
-	}
+		return GV_REFUSED_FEW_ROWS;
+
+	GvRefusal refusal = gv_check_hashing(*input, firsts.groups.nkeys, firsts.groups.attnos,
+										 firsts.groups.operators);
+
+	if (refusal != GV_ACCEPTED)
+		return refusal;
+	if (!find_order(sort, thinning, &firsts.options))
+		return GV_REFUSED_NO_ORDER;
 	firsts.options.rules.immutable_only = gv_plan_is_volatile(thinning->statement, *input);
-	if (find_order(sort, thinning, &firsts.options))
-		*input = gv_make_firsts(*input, &firsts, ++thinning->last_node_id);
+	*input = gv_make_firsts(*input, &firsts, ++thinning->last_node_id);
+	return GV_ACCEPTED;
 }
 
 /* A group's first rows after a merge are among its first in each of the inputs. */
-static void
+static GvRefusal
 thin_input(Plan *plan, Thinning *thinning)
 {
+	GvRefusal refusal = GV_REFUSED_NO_SORT;
 	ListCell *cell;
 
 	check_stack_depth();
 	if (IsA(plan, Sort))
-		thin_sort((Sort *) plan, thinning);
-	else if (IsA(plan, MergeAppend) ||
-			 (IsA(plan, GatherMerge) && gv_passes_columns_through(plan)))
+		return thin_sort((Sort *) plan, thinning);
+	if (IsA(plan, MergeAppend) || (IsA(plan, GatherMerge) && gv_passes_columns_through(plan)))
 	{
 		foreach(cell, gv_plan_children(plan))
-			thin_input(*(Plan **) lfirst(cell), thinning);
+		{
+			GvRefusal of_input = thin_input(*(Plan **) lfirst(cell), thinning);
+
+			if (refusal != GV_ACCEPTED)
+				refusal = of_input;
+		}
 	}
+	return refusal;
 }
 
 static Plan *
 thin_plan(Plan *plan, const GvAbove *above, void *context)
 {
 	Thinning *thinning = context;
+	GvRefusal refusal = GV_ACCEPTED;
 
 	if (!gv_may_take_firsts(plan))
 		return plan;
 	if (IsA(plan, Unique))
 		examine_unique((Unique *) plan, thinning);
-	else if (!examine_window((WindowAgg *) plan, thinning))
-		return plan;
-	thin_input(outerPlan(plan), thinning);
-	return plan;
-}
-
-static Plan *
-note_node_id(Plan *plan, const GvAbove *above, void *context)
-{
-	Thinning *thinning = context;
-
-	thinning->last_node_id = Max(thinning->last_node_id, plan->plan_node_id);
+	else
+		refusal = examine_window((WindowAgg *) plan, thinning);
+	if (refusal == GV_ACCEPTED)
+		refusal = thin_input(outerPlan(plan), thinning);
+	gv_note_decision(thinning->statement->decisions, plan, refusal);
 	return plan;
 }
 
 void
 gv_thin_sorts(GvStatement *statement)
 {
-	Thinning thinning = {statement};
-
-	if (!enable_hashagg)
-		return;
-	gv_walk_statement(statement, note_node_id, &thinning);
-	gv_walk_statement(statement, thin_plan, &thinning);
+	gv_walk_statement(statement, thin_plan, &(Thinning){statement, gv_last_node_id(statement)});
+	gv_mend_display(statement);
 }

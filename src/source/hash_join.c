@@ -371,7 +371,7 @@ check_hash_join(const Plan *plan, const GvInputRules *rules)
 		return GV_REFUSED_EXPRESSION;
 	if (plan->parallel_aware &&
 		(!rules->shares_memory || gv_is_right_semi(join->join.jointype)))
-		return GV_REFUSED_PLAN_FORM;
+		return GV_REFUSED_SHARED_TABLE;
 
 	/* The server tests no pair whose inner row has matched; a batch might. */
 	if (gv_is_right_semi(join->join.jointype) && gv_expr_may_fail((Node *) join->join.joinqual))

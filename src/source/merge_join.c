@@ -536,15 +536,17 @@ check_merge(const Plan *plan, const GvInputRules *rules)
 	const Join *join = &merge->join;
 	ListCell *cell;
 
-	/* The first match would have to be sought a row at a time. */
-	if (merge->mergeclauses == NIL ||
-		(join->joinqual != NIL && (join->inner_unique || gv_join_stops_at_first_match(join))))
+	if (merge->mergeclauses == NIL)
 		return GV_REFUSED_PLAN_FORM;
+
+	/* The first match would have to be sought a row at a time. */
+	if (join->joinqual != NIL && (join->inner_unique || gv_join_stops_at_first_match(join)))
+		return GV_REFUSED_FIRST_MATCH;
 	foreach(cell, merge->mergeclauses)
 	{
 		if (key_column(lfirst(cell), GV_OUTER) == NULL ||
 			key_column(lfirst(cell), GV_INNER) == NULL)
-			return GV_REFUSED_PLAN_FORM;
+			return GV_REFUSED_COMPUTED_KEY;
 	}
 	if (may_fail_later(input_plan(plan, GV_INNER)) ||
 		(!gv_join_fills_outer(join) && may_fail_later(input_plan(plan, GV_OUTER))))

@@ -262,7 +262,7 @@ check_loop(const Plan *plan, const GvInputRules *rules)
 	const NestLoop *loop = (const NestLoop *) plan;
 
 	return loop->nestParams != NIL ? gv_check_ordered_join(&loop->join, rules)
-								   : GV_REFUSED_PLAN_FORM;
+								   : GV_REFUSED_UNPARAMETERIZED;
 }
 
 static List *

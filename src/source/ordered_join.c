@@ -41,7 +41,7 @@ gv_check_ordered_join(const Join *plan, const GvInputRules *rules)
 {
 	if (plan->jointype != JOIN_INNER && plan->jointype != JOIN_SEMI &&
 		!gv_join_fills_outer(plan))
-		return GV_REFUSED_PLAN_FORM;
+		return GV_REFUSED_JOIN_TYPE;
 	if (gv_join_is_exchanged(plan) && rules->keep_order)
 		return GV_REFUSED_ORDER_SHOWS;
 

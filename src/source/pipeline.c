@@ -9,10 +9,12 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "optimizer/clauses.h"
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 
 #include "base/plans.h"
+#include "expr/traits.h"
 #include "source/index_probes.h"
 #include "source/kinds.h"
 #include "source/pipeline.h"
@@ -111,6 +113,35 @@ is_batch_join(const Plan *plan, const GvInputRules *rules)
 	return false;
 }
 
+/* The checks do not stop to find out why gv_rules_allow() is false. */
+static GvRefusal
+blame_expressions(const Plan *plan, const GvInputRules *rules)
+{
+	Node *exprs = (Node *) gv_plan_expressions(plan);
+
+	if (gv_expr_is_volatile(exprs))
+		return GV_REFUSED_VOLATILE_EXPRESSION;
+	if (!rules->immutable_only || gv_expr_is_immutable(exprs))
+		return GV_REFUSED_EXPRESSION;
+	return contain_subplans(exprs) ? GV_REFUSED_VOLATILE_BESIDE_SUBQUERY
+								   : GV_REFUSED_VOLATILE_INPUT;
+}
+
+static void
+note_decisions(List **decisions, const Plan *plan, GvRefusal refusal, const GvInputRules *rules)
+{
+	gv_note_decision(decisions, plan,
+					 refusal == GV_REFUSED_EXPRESSION ? blame_expressions(plan, rules)
+													  : refusal);
+
+	/* The inner side is no input of a loop's source, which runs that plan by itself. */
+	if (IsA(plan, NestLoop) && refusal == GV_ACCEPTED)
+		gv_note_decision(decisions, innerPlan(plan),
+						 gv_can_probe_index((const NestLoop *) plan, rules)
+							 ? GV_ACCEPTED
+							 : GV_REFUSED_INNER_SIDE);
+}
+
 static void
 survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rules)
 {
@@ -128,8 +159,8 @@ survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rule
 		survey->row_cost += Max(plan->total_cost - outerPlan(plan)->total_cost, 0);
 	if (kind == &gv_heap_pages_kind)
 		survey->paged_scans = lappend(survey->paged_scans, unconstify(Plan *, plan));
-	if (refusal != GV_ACCEPTED && gv_is_join(plan))
-		survey->refused = gv_add_refused(survey->refused, "a join", refusal);
+	if (survey->decisions != NULL)
+		note_decisions(survey->decisions, plan, refusal, rules);
 	foreach(cell, inputs)
 		survey_plan(survey, lfirst(cell), rules);
 }
@@ -141,6 +172,12 @@ gv_survey_plan(const Plan *plan, const GvInputRules *rules)
 
 	survey_plan(&survey, plan, rules);
 	return survey;
+}
+
+void
+gv_note_pipeline(const Plan *plan, const GvInputRules *rules, List **decisions)
+{
+	survey_plan(&(GvPipelineSurvey){.decisions = decisions}, plan, rules);
 }
 
 static bool

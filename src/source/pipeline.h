@@ -20,7 +20,7 @@ typedef struct GvPipelineSurvey
 	Cost join_cost;	   /* of a path's hash joins, without their inputs */
 	List *joins;	   /* a plan's HashJoins that run in batches */
 	List *paged_scans; /* the heap scans that are read by pages */
-	List *refused;	   /* a GvRefused for each join that is read by rows */
+	List **decisions;  /* NULL unless someone asks why */
 } GvPipelineSurvey;
 
 /* Names the kind of source for our own plan nodes, which node/ defines. */
@@ -28,7 +28,11 @@ extern void gv_pipeline_set_custom_kind(const GvSourceKind *kind);
 
 extern GvPipelineSurvey gv_survey_plan(const Plan *plan, const GvInputRules *rules);
 
-/* The same for a path, in which only sequential scans and hash joins are recognised. */
+/* Notes a GvDecision for each plan node that the pipeline would run, or read by rows. */
+extern void gv_note_pipeline(const Plan *plan, const GvInputRules *rules, List **decisions);
+
+/* The same as gv_survey_plan() for a path, in which only sequential scans and hash joins are
+ * recognised. */
 extern GvPipelineSurvey gv_survey_path(PlannerInfo *root, const Path *path);
 
 /* Are there enough rows to repay setting up? */

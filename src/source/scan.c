@@ -340,6 +340,7 @@ static const GvSourceMethods sieve_methods = {
 	.next = sieve_next,
 	.rescan = scan_rescan,
 	.close = scan_close,
+	.describe = scan_describe,
 };
 
 static ScanSource *

@@ -263,8 +263,13 @@ select_members(GvMembers *members, const GvColumn *values, GvRows rows, bool pre
 
 /* Finds a type, and its equality, that can stand for both sides of the test. */
 static bool
-choose_key_type(const OpExpr *test, Oid *type, Oid *equality)
+choose_key_type(const SubPlan *subplan, Oid *type, Oid *equality)
 {
+	const OpExpr *test = (const OpExpr *) subplan->testexpr;
+
+	if (!subplan->useHashTable || list_length(subplan->paramIds) != 1 || !IsA(test, OpExpr))
+		return false;
+
 	switch (test->opfuncid)
 	{
 		case F_INT24EQ:
@@ -288,6 +293,15 @@ choose_key_type(const OpExpr *test, Oid *type, Oid *equality)
 	}
 }
 
+bool
+gv_can_look_up(const SubPlan *subplan)
+{
+	Oid type;
+	Oid equality;
+
+	return choose_key_type(subplan, &type, &equality);
+}
+
 /* The test names the subquery's column by a Param. */
 static Node *
 param_to_var(Node *node, void *subplan)
@@ -301,6 +315,15 @@ param_to_var(Node *node, void *subplan)
 							param->paramcollid, 0);
 }
 
+GvInputRules
+gv_subquery_rules(const Plan *plan, GvInputRules rules)
+{
+	/* Others may read the same plan, and a join that we have run is not left fit for them. */
+	rules.keep_order = false;
+	rules.by_rows |= gv_survey_plan(plan, &rules).supplies[GV_FROM_BATCH_JOIN];
+	return rules;
+}
+
 static void
 compile_reading(Subquery *subquery, const SubPlan *subplan)
 {
@@ -309,10 +332,7 @@ compile_reading(Subquery *subquery, const SubPlan *subplan)
 							   unconstify(SubPlan *, subplan));
 	GvWanted wanted = {0};
 
-	/* Others may read the same plan, and a join that we have run is not left fit for them. */
-	context->rules.keep_order = false;
-	context->rules.by_rows |=
-		gv_survey_plan(subquery->node->plan, &context->rules).supplies[GV_FROM_BATCH_JOIN];
+	context->rules = gv_subquery_rules(subquery->node->plan, context->rules);
 	context->budget = &subquery->budget;
 
 	gv_want_vars(&wanted, value);
@@ -359,9 +379,7 @@ members_of(GvSubqueries *base, const SubPlan *subplan)
 	Oid equality;
 	ListCell *cell;
 
-	if (!subplan->useHashTable || list_length(subplan->paramIds) != 1 ||
-		!IsA(subplan->testexpr, OpExpr) ||
-		!choose_key_type((const OpExpr *) subplan->testexpr, &type, &equality))
+	if (!choose_key_type(subplan, &type, &equality))
 		return NULL;
 
 	foreach(cell, subqueries->list)
@@ -383,6 +401,17 @@ gv_subqueries_attach(GvSourceContext *context, EState *estate)
 
 	*subqueries = (Subqueries){{members_of}, context, estate};
 	context->subqueries = &subqueries->base;
+}
+
+List *
+gv_subqueries_sources(const GvSourceContext *context)
+{
+	List *sources = NIL;
+	ListCell *cell;
+
+	foreach(cell, ((const Subqueries *) context->subqueries)->list)
+		sources = lappend(sources, ((Subquery *) lfirst(cell))->source);
+	return sources;
 }
 
 void
