@@ -172,6 +172,24 @@ SELECT counted('SELECT sum(f8) FROM local WHERE many >= 0', 'local_many_idx') AS
 CALL expect(node_ran('{"Source": "index"}') AND (:'second'::int8[])[2] < (:'first'::int8[])[2] - 100,
 			format('dead entries are killed: %s, then %s', :'first', :'second'));
 
+-- Rows that no VACUUM has seen are queued too, until dead ones turn up, far into the scan.
+CREATE TEMP TABLE fresh AS SELECT i AS id, i % 7 AS few, sin(i) AS f8 FROM generate_series(1, 20000) i;
+CREATE INDEX ON fresh (id);
+ANALYZE fresh;
+DELETE FROM fresh WHERE id BETWEEN 5001 AND 15000;
+CALL start_trace();
+SELECT counted('SELECT sum(f8) FROM fresh WHERE id > 0', 'fresh_id_idx') AS first,
+	   counted('SELECT sum(f8) FROM fresh WHERE id > 0', 'fresh_id_idx') AS second \gset
+CALL expect(node_ran('{"Source": "index"}') AND (:'first'::int8[])[2] = 20000 AND
+			(:'second'::int8[])[2] BETWEEN 10001 AND 10300,
+			format('all but a queue of dead entries are killed: %s, then %s', :'first', :'second'));
+BEGIN;
+UPDATE fresh SET f8 = f8 + 1 WHERE few = 3;
+DELETE FROM fresh WHERE few = 4;
+CALL indexed('SELECT few, sum(f8) FROM fresh WHERE id > 0 GROUP BY 1', 'Index Scan');
+ROLLBACK;
+CALL indexed('SELECT few, sum(f8) FROM fresh WHERE id > 0 GROUP BY 1', 'Index Scan');
+
 -- In parallel.
 CALL parallel_settings();
 ALTER TABLE items SET (parallel_workers = 2);

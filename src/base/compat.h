@@ -20,6 +20,7 @@
 #include "commands/explain.h"
 #include "executor/executor.h"
 #include "pgstat.h"
+#include "storage/buf_internals.h"
 #include "storage/buffile.h"
 #include "storage/bufmgr.h"
 #include "utils/acl.h"
@@ -275,6 +276,58 @@ gv_pin_recent_page(Relation table, BlockNumber block, Buffer buffer)
 #else
 #define gv_test_for_old_snapshot TestForOldSnapshot
 #endif
+
+/* What the buffer manager knows one of a table's pages by. */
+static inline BufferTag
+gv_buffer_tag(Relation table, BlockNumber block)
+{
+	BufferTag tag;
+
+#if PG_VERSION_NUM >= 160000
+	InitBufferTag(&tag, &table->rd_locator, MAIN_FORKNUM, block);
+#else
+	INIT_BUFFERTAG(tag, table->rd_node, MAIN_FORKNUM, block);
+#endif
+	return tag;
+}
+
+/* Reading a bitmap that no other process shares, and counting its pages for EXPLAIN. */
+#if PG_VERSION_NUM >= 180000
+#define gv_bitmap_stats(scan) (&(scan)->stats)
+#else
+#define TBMPrivateIterator TBMIterator
+#define tbm_begin_private_iterate tbm_begin_iterate
+#define tbm_end_private_iterate tbm_end_iterate
+#define gv_bitmap_stats(scan) (scan)
+#endif
+
+/* Gives the next page, and returns its number of lines: 0 if it is lossy, -1 at the end. */
+static inline int
+gv_next_bitmap_page(TBMPrivateIterator *iterator, BlockNumber *block, OffsetNumber *lines,
+					bool *recheck)
+{
+#if PG_VERSION_NUM >= 180000
+	TBMIterateResult result;
+	TBMIterateResult *page = &result;
+
+	if (!tbm_private_iterate(iterator, page))
+		return -1;
+
+	int count = page->lossy ? 0 : tbm_extract_page_tuple(page, lines, MaxHeapTuplesPerPage);
+#else
+	TBMIterateResult *page = tbm_iterate(iterator);
+
+	if (page == NULL)
+		return -1;
+
+	int count = Max(page->ntuples, 0);
+
+	memcpy(lines, page->offsets, count * sizeof(OffsetNumber));
+#endif
+	*block = page->blockno;
+	*recheck = page->recheck;
+	return count;
+}
 
 #if PG_VERSION_NUM >= 180000
 #define gv_merge_key_descends(plan, k) ((plan)->mergeReversals[k])

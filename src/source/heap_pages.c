@@ -14,6 +14,7 @@
 #include "storage/bufmgr.h"
 
 #include "base/compat.h"
+#include "source/bitmap_rows.h"
 #include "source/heap_pages.h"
 #include "source/kinds.h"
 #include "source/page_reader.h"
@@ -279,7 +280,10 @@ gv_sieve_create(ScanState *node, GvPassedTuples *passed, GvSourceContext *contex
 static GvSource *
 create_scan(PlanState *node, GvWanted wanted, GvSourceContext *context)
 {
-	return gv_scan_create((ScanState *) node, create_supplier((ScanState *) node, context),
+	ScanState *scan = (ScanState *) node;
+	GvSupplier *supplier = gv_bitmap_rows_create(scan, context->counters);
+
+	return gv_scan_create(scan, supplier != NULL ? supplier : create_supplier(scan, context),
 						  recheck_quals(node->plan), wanted, context);
 }
 

@@ -3,9 +3,15 @@
  *		Pinning a table's pages in no order, with time to prefetch them first.
  *
  * The buffer manager's hash table misses the processor's caches twice for each
- * lookup, under a lock, so that nothing else can overlap.  A long scan therefore
- * remembers where it has pinned each page, and lets the buffer manager check that
- * it is still there.  The first pin is an ordinary one, and marks the page as used.
+ * lookup, under a lock, so that nothing else can overlap.  We guess a page's buffer
+ * instead, and let the buffer manager check the guess as it pins it.  Guesses get
+ * better as a scan goes on, each kind once the lookups have cost as much as it will:
+ *
+ * - A table that was read in order lies in consecutive buffers.
+ * - A page is still where this scan last saw it.
+ * - One survey of the buffers' descriptors sees all the table's pages.
+ *
+ * Descriptors are read without a lock, which does for a guess.
  */
 #include "postgres.h"
 
@@ -18,75 +24,137 @@
 #include "source/page_finder.h"
 
 /* By then, clearing the sightings is a small part of the scan's cost. */
-#define PINS_BEFORE_REMEMBERING 2048
+#define LOOKUPS_BEFORE_REMEMBERING 2048
 
-#define MAX_SIGHTINGS 65536
+/* Reading so many descriptors costs about as much as looking up a page for the first time. */
+#define DESCRIPTORS_PER_LOOKUP 128
+
+#define MAX_SIGHTINGS (256 * 1024)
 #define SHARE_OF_WORK_MEM 8
 
 /* Looking for a page that is not in a buffer costs a system call, which must stay rare. */
 #define PAGES_OF_REST 32
 
+/* All of so many are seldom found unless nine pages in ten are there. */
+#define SAMPLE_PAGES 16
+
+/* Pinning a guess does not count as a use, so it is only for pages that have a few. */
+#define MIN_USAGE_COUNT 2
+
+bool
+gv_table_seems_cached(Relation table)
+{
+	uint64 npages = (BlockNumber) table->rd_rel->relpages;
+	uint64 nsamples = Min(npages, SAMPLE_PAGES);
+	bool found = npages > 0 && !RelationUsesLocalBuffers(table);
+
+	for (uint64 i = 0; found && i < nsamples; i++)
+	{
+		BufferTag tag = gv_buffer_tag(table, (2 * i + 1) * npages / (2 * nsamples));
+		uint32 hash = BufTableHashCode(&tag);
+
+		LWLockAcquire(BufMappingPartitionLock(hash), LW_SHARED);
+		found = BufTableLookup(&tag, hash) >= 0;
+		LWLockRelease(BufMappingPartitionLock(hash));
+	}
+	return found;
+}
+
 void
 gv_page_finder_init(GvPageFinder *finder, Relation table)
 {
-	*finder = (GvPageFinder){table, CurrentMemoryContext};
+	*finder = (GvPageFinder){table, CurrentMemoryContext, gv_buffer_tag(table, 0)};
+}
+
+/* The block number comes last in a tag. */
+static inline bool
+is_of_table(const GvPageFinder *finder, const BufferDesc *descriptor)
+{
+	return memcmp(&descriptor->tag, &finder->tag, offsetof(BufferTag, blockNum)) == 0;
 }
 
 static void
 start_remembering(GvPageFinder *finder)
 {
-	Size affordable = (Size) work_mem * 1024 / SHARE_OF_WORK_MEM / sizeof(GvSighting);
-	uint32 wanted = Min(RelationGetNumberOfBlocks(finder->table), MAX_SIGHTINGS);
+	Size affordable = (Size) work_mem * 1024 / SHARE_OF_WORK_MEM / sizeof(Buffer);
+	uint32 npages = RelationGetNumberOfBlocks(finder->table);
+	uint32 wanted = Min(npages, MAX_SIGHTINGS);
 	uint32 count = Min(pg_nextpower2_32(Max(wanted, 1)), pg_prevpower2_size_t(affordable));
 
-	finder->sightings = MemoryContextAllocZero(finder->memory, count * sizeof(GvSighting));
+	finder->sightings = MemoryContextAllocZero(finder->memory, count * sizeof(Buffer));
 	finder->mask = count - 1;
+
+	/* Pages that share a place would only displace each other. */
+	finder->surveyed = count < npages / 2;
 }
 
-static inline Buffer
-last_seen_in(const GvPageFinder *finder, BlockNumber block)
+static void
+survey_buffers(GvPageFinder *finder)
 {
+	for (int i = 0; i < NBuffers; i++)
+	{
+		const BufferDesc *descriptor = GetBufferDescriptor(i);
+
+		CHECK_FOR_INTERRUPTS();
+		if (is_of_table(finder, descriptor))
+			finder->sightings[descriptor->tag.blockNum & finder->mask] = i + 1;
+	}
+	finder->surveyed = true;
+}
+
+static void
+note_lookup(GvPageFinder *finder, BlockNumber block, Buffer buffer)
+{
+	finder->displacement = (uint32) buffer - block;
+	if (++finder->lookups == LOOKUPS_BEFORE_REMEMBERING)
+		start_remembering(finder);
 	if (finder->sightings == NULL)
-		return InvalidBuffer;
-
-	GvSighting sighting = finder->sightings[block & finder->mask];
-
-	return sighting.block == block ? sighting.buffer : InvalidBuffer;
+		return;
+	finder->sightings[block & finder->mask] = buffer;
+	if (!finder->surveyed && finder->lookups >= NBuffers / DESCRIPTORS_PER_LOOKUP)
+		survey_buffers(finder);
 }
 
 Buffer
-gv_locate_page(GvPageFinder *finder, BlockNumber block)
+gv_locate_page(GvPageFinder *finder, BlockNumber block, Buffer guess)
 {
-	Buffer buffer = last_seen_in(finder, block);
-
-	if (BufferIsValid(buffer))
-		return buffer;
+	if (guess != InvalidBuffer && GetBufferDescriptor(guess - 1)->tag.blockNum == block &&
+		is_of_table(finder, GetBufferDescriptor(guess - 1)))
+		return guess;
 	if (finder->rest > 0)
 	{
 		finder->rest--;
 		return InvalidBuffer;
 	}
 
-	buffer = PrefetchBuffer(finder->table, MAIN_FORKNUM, block).recent_buffer;
-	if (!BufferIsValid(buffer))
+	Buffer buffer = PrefetchBuffer(finder->table, MAIN_FORKNUM, block).recent_buffer;
+
+	if (buffer > InvalidBuffer)
+	{
+		note_lookup(finder, block, buffer);
+		return buffer;
+	}
+
+	/* It has to be read, or is among a temporary table's few buffers. */
+	if (!finder->advises_always)
 		finder->rest = PAGES_OF_REST;
-	return buffer;
+	return InvalidBuffer;
+}
+
+static inline uint32
+usage_count(Buffer buffer)
+{
+	return BUF_STATE_GET_USAGECOUNT(
+		pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state));
 }
 
 Buffer
-gv_pin_page(GvPageFinder *finder, BlockNumber block)
+gv_pin_page(GvPageFinder *finder, BlockNumber block, Buffer located)
 {
 	Relation table = finder->table;
-	Buffer buffer = last_seen_in(finder, block);
 
-	if (BufferIsValid(buffer) && gv_pin_recent_page(table, block, buffer))
-		return buffer;
-
-	/* A temporary table's buffers are in a small table of their own. */
-	if (++finder->pins == PINS_BEFORE_REMEMBERING && !RelationUsesLocalBuffers(table))
-		start_remembering(finder);
-	buffer = ReadBuffer(table, block);
-	if (finder->sightings != NULL)
-		finder->sightings[block & finder->mask] = (GvSighting){block, buffer};
-	return buffer;
+	if (located != InvalidBuffer && usage_count(located) >= MIN_USAGE_COUNT &&
+		gv_pin_recent_page(table, block, located))
+		return located;
+	return ReadBuffer(table, block);
 }

@@ -5,35 +5,48 @@
 #ifndef GV_PAGE_FINDER_H
 #define GV_PAGE_FINDER_H
 
-#include "storage/buf.h"
+#include "storage/buf_internals.h"
 #include "utils/relcache.h"
-
-/* Where a page was seen.  It may have gone since. */
-typedef struct GvSighting
-{
-	BlockNumber block;
-	Buffer buffer;
-} GvSighting;
 
 typedef struct GvPageFinder
 {
 	Relation table;
 	MemoryContext memory;
-	int64 pins;
-	int rest;			   /* so many more pages will not be looked for */
-	GvSighting *sightings; /* by block number, modulo their count; made at need */
+	BufferTag tag;		 /* of any of the table's pages, but for the block number */
+	bool advises_always; /* the kernel is told of every page that is in no buffer */
+	int rest;			 /* otherwise, so many more pages will not be looked for */
+	int64 lookups;
+
+	uint32 displacement; /* the latest lookup's buffer number, less its block number */
+	Buffer *sightings;	 /* by block number, modulo their count; made at need */
 	uint32 mask;
+	bool surveyed;
 } GvPageFinder;
+
+/* Does a sample say that all of the table is in shared buffers?  It touches no file. */
+extern bool gv_table_seems_cached(Relation table);
 
 /* Will allocate in the current memory context. */
 extern void gv_page_finder_init(GvPageFinder *finder, Relation table);
 
-/*
- * Says which buffer probably holds a page, or InvalidBuffer.  Nothing is pinned, so
- * what is read from that buffer is only a guess.
- */
-extern Buffer gv_locate_page(GvPageFinder *finder, BlockNumber block);
+/* Guesses which shared buffer holds a page, or gives InvalidBuffer. */
+static inline Buffer
+gv_guess_buffer(const GvPageFinder *finder, BlockNumber block)
+{
+	uint32 next_door = block + finder->displacement;
 
-extern Buffer gv_pin_page(GvPageFinder *finder, BlockNumber block);
+	if (finder->sightings != NULL && finder->sightings[block & finder->mask] != InvalidBuffer)
+		return finder->sightings[block & finder->mask];
+	return next_door <= (uint32) NBuffers ? (Buffer) next_door : InvalidBuffer;
+}
+
+/*
+ * Confirms a guess or corrects it, or else gives InvalidBuffer.  Nothing is pinned, so
+ * what is read from that buffer may still be another page's.
+ */
+extern Buffer gv_locate_page(GvPageFinder *finder, BlockNumber block, Buffer guess);
+
+/* "located" is what gv_locate_page() said, or InvalidBuffer. */
+extern Buffer gv_pin_page(GvPageFinder *finder, BlockNumber block, Buffer located);
 
 #endif /* GV_PAGE_FINDER_H */

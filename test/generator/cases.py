@@ -95,9 +95,11 @@ def _random_settings(rng: Random, kind: str, size: int, may_loop: bool) -> list[
 
 
 def _index_settings(rng: Random, may_loop: bool) -> list[str]:
-    """They leave the planner index scans, and one way to join that can use them."""
+    """They leave the planner index or bitmap scans, and one way to join that can use them."""
     loops = may_loop and rng.random() < 0.75
-    return ["enable_seqscan = off", "enable_bitmapscan = off", "enable_indexscan = on",
+    bitmaps = rng.random() < 0.2
+    return ["enable_seqscan = off", f"enable_bitmapscan = {bitmaps}",
+            f"enable_indexscan = {not bitmaps}",
             "enable_hashjoin = off", f"enable_nestloop = {loops}",
             f"enable_mergejoin = {not loops}"]
 
