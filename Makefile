@@ -16,7 +16,6 @@ ISOLATION_OPTS = --load-extension=$(EXTENSION)
 ENCODING = UTF8
 NO_LOCALE = 1
 
-# The control file alone states the version.
 release := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(root)$(EXTENSION).control)
 
 # Fused multiply-adds would round differently from the server's float aggregates.
@@ -27,7 +26,7 @@ PG_CONFIG ?= pg_config
 export PG_CONFIG
 
 # These commands may have to install the server first, so they must start without PGXS.
-commands = demo test test-asan test-valgrind test-slow fuzz bench lint dist
+commands = demo test test-asan test-valgrind test-slow test-install fuzz bench lint dist deb
 
 ifneq ($(filter-out $(commands),$(or $(MAKECMDGOALS),all)),)
 problem := $(shell $(root)scripts/check-server '$(PG_CONFIG)')
@@ -67,31 +66,40 @@ src/base/build.o: private override CPPFLAGS += \
 	-DGV_BUILD='"$(shell cat $(stamped) | sha256sum | cut -c -24)"'
 endif
 
-.PHONY: $(commands) test-packages
+.PHONY: $(commands)
+need = @$(root)scripts/install-packages
+test_tools = git python3-pytest python3-psycopg python3-pglast
+
 demo:
-	@$(root)scripts/install-packages
+	$(need)
 	@$(root)scripts/demo
 
 bench:
-	@$(root)scripts/install-packages python3-pglast
+	$(need) python3-pglast
 	@$(root)scripts/bench $(ARGS)
 
-test test-asan test-valgrind test-slow fuzz: test-packages
-
-test-packages:
-	@$(root)scripts/install-packages python3-pytest python3-psycopg python3-pglast
-
 test fuzz:
+	$(need) $(test_tools)
 	@$(root)scripts/$@ $(ARGS)
 
 test-asan test-valgrind:
+	$(need) $(test_tools) $(filter valgrind,$(@:test-%=%))
 	@$(root)scripts/test-checked $(@:test-%=%) $(ARGS)
 
 test-slow:
+	$(need) $(test_tools)
 	@$(root)scripts/test test/slow_sizes.py
 
+test-install: deb
+	@$(root)scripts/test-install $(release)
+
 lint:
+	$(need) $(test_tools) clang-format clang-tidy shellcheck flake8 mypy
 	@$(root)scripts/lint
 
 dist:
 	@$(root)scripts/dist $(release)
+
+deb: dist
+	$(need) build-essential debhelper postgresql-server-dev-all
+	@$(root)scripts/deb $(release)
