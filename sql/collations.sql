@@ -15,6 +15,8 @@ CREATE TABLE mixed (c text COLLATE "C", posix text COLLATE "POSIX");
 INSERT INTO mixed VALUES ('a', 'b'), ('a', 'c');
 CALL same('SELECT max(c || posix) FROM mixed', error => '42P22');
 CALL same('SELECT count(*) FROM mixed WHERE c = posix', error => '42P22');
+CALL same('SELECT count(lower(c || posix)) FROM mixed', error => '42P22');
+CALL same('SELECT count(c < posix) FROM mixed', error => '42P22');
 
 SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i' AND collname = 'und-x-icu') AS has_icu \gset
 \if :has_icu
@@ -29,6 +31,12 @@ CALL same($$SELECT g, count(*) FROM names WHERE name COLLATE caseless = 'a' GROU
 CALL same($$SELECT g, count(*) FROM names WHERE name COLLATE caseless IN ('a', 'é') GROUP BY g$$);
 CALL same($$SELECT g, count(*) FROM names WHERE name COLLATE "und-x-icu" < 'b' GROUP BY g$$);
 CALL same('SELECT name COLLATE "und-x-icu", count(*) FROM names GROUP BY 1', store => 'single string');
+
+-- What a nondeterministic collation allows differs between versions, and is never done by bytes.
+SELECT format('CALL same(%L, error => (outcome(%1$L)).state)', format('SELECT g, count(*) FROM names WHERE %s GROUP BY g', replace(test, 'N', 'name COLLATE caseless')))
+FROM unnest(ARRAY[$$N <= 'a'$$, $$N like 'a%'$$, $$N ilike 'a'$$, $$N ~ (SELECT 'a')$$, $$strpos(N, 'a') = 1$$, $$split_part(N, 'a', 1) = ''$$,
+				  $$starts_with(N, 'a')$$, $$upper(N) = 'a'$$]) test \gexec
+CALL generated(:ROW_COUNT);
 
 -- The hash of a name ignores its collation, so where the server sorts names we must not hash them.
 CREATE TYPE tagged AS (g int, tag name COLLATE caseless);
@@ -61,7 +69,7 @@ CALL parallel_settings();
 CALL same('SELECT lower(url), count(*) FROM urls GROUP BY url', fields => '{"Partial Mode": "Partial"}');
 CALL same('SELECT lower(url), count(*), count(DISTINCT length(url)) FROM urls GROUP BY url', exchange => true);
 \else
-CALL skip(24);
+CALL skip(32);
 \endif
 
 CALL finish();

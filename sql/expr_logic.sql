@@ -23,15 +23,15 @@ CREATE FUNCTION starts(list int8[], n int) RETURNS bool IMMUTABLE LANGUAGE plpgs
 	AS 'BEGIN RETURN list[1] = n; END';
 CREATE OPERATOR = (LEFTARG = int8[], RIGHTARG = int, FUNCTION = starts);
 CALL agree('truth', $$
-	greatest(n, id - 5) + 1; CASE WHEN a THEN (n, b) END IS NULL; (n, id) < (1, 9); n::text || 'x'; (ARRAY[n, id])[n + 1];
+	greatest(n, id - 5) + 1; CASE WHEN a THEN (n, b) END IS NULL; (n, id) < (1, 9); n::text || b; (ARRAY[n, id])[n + 1];
 	CASE WHEN n > 0 THEN n::positive END; concat(a, n, b); n = ANY (ARRAY[id, 1]); n < ALL ('{1, 2}');
 	CASE ARRAY[n] WHEN '{1}' THEN 1 END; CASE ARRAY[n] WHEN id % 2 THEN 1 END;
 	ARRAY[n] IS DISTINCT FROM '{1}'; nullif(ARRAY[n], '{1}') $$, native => false);
 CALL same('SELECT n::positive FROM truth GROUP BY 1', error => '23514');
 
 -- Casts by way of text.
-CALL agree('truth', $$ n::text; (n || '0000')::int2 + 1; (id * 5000)::text::int2; ARRAY[n]::text::int8[] $$,
-		   native => false);
+CALL agree('truth', $$ n::text; (n || '0000')::int2 + 1; (id * 5000)::text::int2 $$);
+CALL agree('truth', 'ARRAY[n]::text::int8[]', native => false);
 CALL same('SELECT n::text::positive FROM truth WHERE n = 1 OR n IS NULL GROUP BY 1');
 
 -- IN lists.

@@ -1,5 +1,5 @@
 \set ECHO none
--- Strings and jsonb, in every stored form.
+-- Strings, in every stored form.
 \getenv srcdir PG_ABS_SRCDIR
 \i :srcdir/sql/include/expr.sql
 
@@ -24,11 +24,37 @@ CALL agree('padded', :'common' || $$ character_length(a); a LIKE 'a'; a NOT LIKE
 CALL agree('bytes', :'common' || $$ a NOT IN ('\x00', '\x6100') $$);
 
 CREATE TABLE subjects AS SELECT id, a FROM texts WHERE b IS NULL OR id > 1000;
-SELECT string_agg(format('a LIKE %L', pattern), ';') AS likes FROM unnest(ARRAY[
+INSERT INTO subjects SELECT 2000 + n, a FROM unnest(ARRAY[
+	'AB', 'aB@[`{', 'ÉaB', 'a,b,,c', ',a,', 'aaa', '  a b  ', '日本語,é', E'\u212A', 'k', 'Ii', repeat('Ab,', 700) || 'Z',
+	repeat(md5('a') || ',', 2000)]) WITH ORDINALITY u (a, n);
+SELECT string_agg(format('a %s %L', op, pattern), ';') AS likes FROM unnest('{LIKE, ILIKE}'::text[]) op, unnest(ARRAY[
 	'', '%', '%%', 'a', 'a%', '%b', '%b%', 'a%a', 'ab%ab', '%ab%ab%', '%a%%b', 'a_b', '_', 'a\%b', 'a\_%',
-	'%\\%', '\a%', '%é%', '%é', '123456789%', '%123456780%', '%23456789', 'a\', 'ab%\']) pattern \gset
-CALL agree('subjects', :'likes' || $$; a NOT LIKE 'a%'; a LIKE 'a#%b' ESCAPE '#' $$);
-CALL agree('texts', $$ a LIKE b; a < b; a ILIKE 'A%' $$, native => false);
+	'%\\%', '\a%', '%é%', '%é', '123456789%', '%123456780%', '%23456789', 'a\', 'ab%\',
+	'%_', '_%_', '%_b', '%a_', '%a_b%', '%__,_', '_é_é%', '%,_%_', '%z', '%B@[`{', E'\u212A']) pattern \gset
+CALL agree('subjects', :'likes' || $$; a NOT LIKE 'a%'; a NOT ILIKE 'A_'; a LIKE 'a#%b' ESCAPE '#' $$);
+CALL agree('texts', $$ a LIKE b; a ILIKE b || '%' $$, native => false);
+
+CALL agree('texts', $$ a || b; strpos(a, b); position(a IN b); a ^@ b; split_part(a, b, id % 5 - 2) $$);
+CALL agree('subjects', $$ lower(a); upper(a); btrim(a); ltrim(a); length(upper(a) || lower(a)); strpos(a, ',');
+	split_part(a, ',', 1); split_part(a, ',', 3); split_part(a, ',', -2); split_part(a, 'aa', -1) $$);
+CREATE TABLE cuts AS SELECT row_number() OVER ()::int AS id, a, m, n
+FROM unnest(ARRAY['', 'abc', 'aé日b', '123456789é', repeat('aé', 3000)]) a,
+	 unnest('{-2147483648, -2, 0, 1, 2, 4, 10, 2147483647}'::int[]) m, unnest('{-1, 0, 1, 3, 2147483647}'::int[]) n;
+CALL agree('cuts', $$ left(a, m); right(a, m); substr(a, m); substr(a, m, n); substring(a FROM m FOR n) $$);
+CALL agree_at_once('texts', comparisons('a COLLATE "C"', 'b') || comparisons('a', 'b'));
+CALL agree_at_once('padded', comparisons('a COLLATE "C"', 'b') || comparisons('a', 'b'));
+
+-- Casts by way of text.
+CREATE TABLE spellings AS SELECT n::int AS id, a FROM unnest(ARRAY[
+	NULL, '', '-', '0', '-0', '-0.0', '007', '+1', ' 1', '1.', '.5', '1.50', '-12.345', '1.2.3', '1e3', '0x1F', '1_0', 'NaN',
+	'32767', '32768', '-32768', '2147483648', '-2147483648', '999999999999999999', '9223372036854775808',
+	'9007199254740993', '0.1', '0.0000000000000001', '123456789.12345678', 'true', 'false', 'TRUE', 'truer',
+	repeat('0', 5000)]) WITH ORDINALITY u (a, n);
+CALL agree('spellings', 'a::int2; a::int4; a::int8; a::numeric; a::float8; a::bool; a::varchar::int4');
+CREATE TABLE numbers AS SELECT id::int, n FROM unnest(
+	'{NULL, 0, 0.00, -0.05, 1, -10, 12.3400, 1e-36, -1e-37, 9223372036854775807, -9223372036854775808, 1e30, NaN}'::numeric[])
+	WITH ORDINALITY u (n, id);
+CALL agree('numbers', 'n::text; n::int8::text; (-id)::varchar; (-id)::int2::text');
 
 -- With no collation to compare under, the error is the server's.
 CREATE TABLE mixed AS SELECT a COLLATE "C" AS a, b COLLATE "POSIX" AS b FROM texts;
@@ -62,17 +88,5 @@ BEGIN
 	RETURN j ->> 'b';
 END $$;
 CALL same('SELECT few, count(frugal(j, id)) FROM skewed GROUP BY few');
-
-CREATE TABLE documents AS SELECT n::int AS id, j::jsonb FROM unnest(ARRAY[
-	NULL, 'null', '1', '"a"', '[]', '["a", {"a": 1}]', '{}', '{"a": null}', '{"a": true}', '{"a": false}',
-	'{"a": 1.50}', '{"a": ""}', '{"a": "é\n"}', '{"": 1, "b": 2}', '{"a": [1, {"b": 2}]}',
-	'{"a": {"b": {"c": 1e3}}, "z": 1}', '{"0": "x", "a": {"1": null, "b": "y"}}',
-	format('{"a": {"b": "%s"}}', repeat('x', 200)), format('{"a": {"b": "%s"}}', repeat('x', 20000))
-]) WITH ORDINALITY u(j, n);
-CALL agree('documents', $$
-	j -> 'a'; j ->> 'a'; j ->> ''; j -> 'a' ->> 'b'; j -> 'a' -> 'b' -> 'c'; j #> '{a, b}'; j #>> '{a, b}';
-	j #>> '{a, 1, b}'; j #>> '{0}'; j #>> '{}'; j #>> '{a, NULL}'; j #>> '{a, b, c}'; j ->> 'a' = 'true';
-	jsonb_extract_path_text(j, 'a', 'b') $$);
-CALL agree('documents', $$ j ->> 0; j ->> (id % 2)::text; (j ->> 'a')::numeric $$, native => false);
 
 CALL finish();

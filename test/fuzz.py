@@ -22,6 +22,9 @@ from runner.plans import is_ours, is_sieve, walk
 QUERIES_PER_SEED = 100
 COUNTERS = ("Groups ", "Rows ", "Pages ", "Passes ", "Partial Flushes")  # how their names begin
 INDEX_PLANS = ("Index Scan", "Index Only Scan", "Nested Loop", "Merge Join")
+KERNELS = {"ILIKE": "~~*", "regular expression": " ~ ", "regexp_replace": "regexp_replace(",
+           "letter case": "lower(", "split_part": "split_part(", "jsonb path": "->>",
+           "containment": "@>"}  # as EXPLAIN shows them
 PREAMBLE = ("LOAD 'groupvalues'", *DEFINITIONS)
 
 
@@ -99,11 +102,23 @@ def nested_features(comparison: Comparison) -> Iterator[str]:
                     yield "hashed subquery" if "hashed" in inner["Filter"] else "other subquery"
 
 
+def kernel_features(comparison: Comparison) -> Iterator[str]:
+    """What the nodes that read batches evaluate, and do not list as generic."""
+    for plan in comparison.plans[1:]:
+        for node in plan.ours:
+            generic = str(node.get("Generic Expressions"))
+            if node["Source"] != "child plan":
+                yield from (name for name, sign in KERNELS.items()
+                            if sign in str(node) and sign not in generic)
+
+
 def features(comparison: Comparison) -> Iterator[str]:
     """What ran in the very statement that was compared."""
     case = comparison.case
     if comparison.nodes and case.kind in ("join", "nesting"):
         yield from (f"in batches: {feature}" for feature in nested_features(comparison))
+    if comparison.nodes:
+        yield from (f"kernel: {name}" for name in kernel_features(comparison))
     for node in comparison.nodes:
         yield from ("node ran", f"kind: {case.kind}", f"around: {case.surrounding.name}")
         yield f"source: {node['Source']}"

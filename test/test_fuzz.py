@@ -6,7 +6,7 @@ import pytest
 
 from client import Connection
 from comparison import INVALID, MISMATCH, Comparison
-from fuzz import INDEX_PLANS, fuzz
+from fuzz import INDEX_PLANS, KERNELS, fuzz
 from generator.aggregates import FIXED, ROUNDED, SEQUENCED
 from generator.cases import KINDS, Case
 from generator.firsts import FIRSTS_FORMS
@@ -32,6 +32,7 @@ PATHS = [
         "Rows Exchanged", "Groups Dropped by Batch Filter", "Groups Dropped by Top-N",
         "Groups Passed in Batches", "Rows Unranked", "Rows Collected",
         "Pages Found Without Lookup", "Pages Fetched From Bitmap")),
+    *(f"kernel: {name}" for name in KERNELS),
     *(f"firsts: {form}" for form in (*FIRSTS_FORMS, "in a worker")),
     *(f"in batches: {feature}" for feature in (
         "sieved scan", "sorted join", "subquery scan", "hashed subquery", "other subquery")),

@@ -31,6 +31,7 @@
 #include "executor/nodeAgg.h"
 
 #include "accum/states.h"
+#include "batch/collation.h"
 
 /* The largest state is that of the two-argument float aggregates. */
 #define GV_MAX_STATE_WORDS 6
@@ -53,8 +54,9 @@ typedef struct GvAccumulator
 	const struct GvAggKernel *kernel;
 	GvCommon *common;
 	AggStatePerTrans pertrans;
-	Size offset;   /* of the state in a record */
-	bool may_fail; /* some group's final function could raise an error */
+	Size offset;			/* of the state in a record */
+	bool may_fail;			/* some group's final function could raise an error */
+	GvTextOrder text_order; /* of the aggregate's collation */
 
 	/* Only if its rows are collected; see ordered.c. */
 	const struct GvOrdered *ordered;
@@ -79,6 +81,7 @@ typedef struct GvAggKernel
 	Datum identity; /* the state's first word before any row; the others are zero */
 	bool decimal_args;
 	bool order_free;
+	bool compares_text;
 	bool unbounded; /* a state points to memory, of any size */
 
 	GvAdvance update;

@@ -213,6 +213,8 @@ gv_states_spec_create(AggState *aggstate, bool one_group)
 		spec->choices[transno].unbounded =
 			found != NULL ? found->kernel->unbounded
 						  : pertrans->transtypeLen < 0 || pertrans->aggtranstype == INTERNALOID;
+		if (found != NULL && found->kernel->compares_text)
+			spec->choices[transno].text_order = gv_text_order(pertrans->aggCollation);
 	}
 	return spec;
 }

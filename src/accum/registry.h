@@ -13,6 +13,7 @@ typedef struct GvChoice
 	const GvAggKernel *kernel;
 	GvAccumulatorTraits traits;
 	bool unbounded;
+	GvTextOrder text_order;
 	const struct GvOrdered *ordered; /* if it collects */
 } GvChoice;
 

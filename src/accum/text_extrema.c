@@ -9,12 +9,10 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/varlena.h"
 
 #include "accum/registry.h"
 #include "accum/support.h"
-#include "base/compat.h"
 
 static inline text *
 detoast(text *string)
@@ -24,12 +22,12 @@ detoast(text *string)
 	return string;
 }
 
-static inline int
-significant_length(text *string, bool padded)
+static inline GvString
+significant_part(text *string, bool padded)
 {
-	int length = VARSIZE_ANY_EXHDR(string);
+	GvString bytes = {VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string)};
 
-	return padded ? bpchartruelen(VARDATA_ANY(string), length) : length;
+	return padded ? gv_string_trim(bytes) : bytes;
 }
 
 static void
@@ -64,9 +62,13 @@ keep_extreme(GvAccumulator *acc, const GvColumn *column, GvRows rows, bool large
 		{
 			text *earlier = detoast(*state);
 			text *later = detoast(winner);
-			int order =
-				varstr_cmp(VARDATA_ANY(earlier), significant_length(earlier, padded),
-						   VARDATA_ANY(later), significant_length(later, padded), collation);
+			GvString a = significant_part(earlier, padded);
+			GvString b = significant_part(later, padded);
+			int order;
+
+			if (!gv_text_compare_quickly(acc->text_order, a, b, &order))
+				order = varstr_cmp(a.data, (int) a.length, b.data, (int) b.length, collation);
+
 			bool earlier_wins = order == 0 ? padded : (order > 0) == largest;
 
 			winner = earlier_wins ? earlier : later;
@@ -113,6 +115,7 @@ best_string(GvAccumulator *acc, void *state)
 const GvAggKernel gv_min_text = {
 	.size = sizeof(text *),
 	.unbounded = true,
+	.compares_text = true,
 	.update = min_text,
 	.merge = min_text,
 	.flatten = best_string,
@@ -122,6 +125,7 @@ const GvAggKernel gv_min_text = {
 const GvAggKernel gv_max_text = {
 	.size = sizeof(text *),
 	.unbounded = true,
+	.compares_text = true,
 	.update = max_text,
 	.merge = max_text,
 	.flatten = best_string,
@@ -131,6 +135,7 @@ const GvAggKernel gv_max_text = {
 const GvAggKernel gv_min_bpchar = {
 	.size = sizeof(text *),
 	.unbounded = true,
+	.compares_text = true,
 	.update = min_bpchar,
 	.merge = min_bpchar,
 	.flatten = best_string,
@@ -140,6 +145,7 @@ const GvAggKernel gv_min_bpchar = {
 const GvAggKernel gv_max_bpchar = {
 	.size = sizeof(text *),
 	.unbounded = true,
+	.compares_text = true,
 	.update = max_bpchar,
 	.merge = max_bpchar,
 	.flatten = best_string,

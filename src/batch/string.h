@@ -6,6 +6,7 @@
 #define GV_STRING_H
 
 #include "fmgr.h"
+#include "mb/pg_wchar.h"
 
 #include "batch/batch.h"
 
@@ -65,6 +66,86 @@ gv_string_word(const char *data, Size length, Size word)
 {
 	return gv_load_word(data + word * 8) &
 		   gv_load_word(gv_length_masks + GV_PADDING - length + word * 8);
+}
+
+/* The rest is for padded strings too. */
+
+#define GV_EACH_BYTE(byte) (UINT64CONST(0x0101010101010101) * (uint8) (byte))
+#define GV_HIGH_BITS GV_EACH_BYTE(0x80)
+
+/* Loads up to eight bytes, and zeroes for the rest. */
+static inline uint64
+gv_load_prefix(const char *data, Size length)
+{
+	return gv_string_word(data, Min(length, sizeof(uint64)), 0);
+}
+
+/* Settles short strings, and most unequal ones, without a branch on the outcome. */
+static inline bool
+gv_strings_equal(GvString a, GvString b)
+{
+	uint64 difference = (a.length ^ b.length) |
+						(gv_load_prefix(a.data, b.length) ^ gv_load_prefix(b.data, b.length));
+
+	if (b.length > sizeof(uint64) && difference == 0)
+		return memcmp(a.data, b.data, b.length) == 0;
+	return difference == 0;
+}
+
+/* In every server encoding, an ASCII byte is a whole character. */
+static inline bool
+gv_string_is_ascii(GvString string)
+{
+	uint64 bits = 0;
+
+	for (Size done = 0; done < string.length; done += sizeof(uint64))
+		bits |= gv_load_prefix(string.data + done, string.length - done);
+	return (bits & GV_HIGH_BITS) == 0;
+}
+
+static inline int
+gv_string_characters(GvString string)
+{
+	return gv_string_is_ascii(string) ? (int) string.length
+									  : pg_mbstrlen_with_len(string.data, (int) string.length);
+}
+
+/* In other encodings, a character's bytes can be found in the middle of others. */
+static inline bool
+gv_can_search_bytes(void)
+{
+	return pg_database_encoding_max_length() == 1 || GetDatabaseEncoding() == PG_UTF8;
+}
+
+/* Returns the first place from "start" on where all of "sought" lies before "end", or NULL. */
+extern const char *gv_string_find(const char *start, const char *end, GvString sought);
+
+/* Makes a varlena whose bytes the caller fills in, and may write into the padding of. */
+static inline char *
+gv_varlena_alloc(GvArena *arena, Size length)
+{
+	char *varlena = gv_arena_alloc(arena, VARHDRSZ + length, ALIGNOF_INT);
+
+	SET_VARSIZE(varlena, VARHDRSZ + length);
+	return varlena;
+}
+
+static inline Datum
+gv_string_to_text(GvArena *arena, GvString string)
+{
+	char *varlena = gv_varlena_alloc(arena, string.length);
+
+	gv_copy_padded(VARDATA(varlena), string.data, string.length);
+	return PointerGetDatum(varlena);
+}
+
+/* Makes a padded copy of a string that need not be padded. */
+static inline GvString
+gv_string_copy(GvArena *arena, GvString string)
+{
+	char *copy = gv_arena_alloc(arena, string.length, 1);
+
+	return (GvString){memcpy(copy, string.data, string.length), string.length};
 }
 
 #endif /* GV_STRING_H */

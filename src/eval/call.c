@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
@@ -50,6 +51,16 @@ look_up_function(GvCall *call)
 	call->fcinfo = fcinfo;
 }
 
+void
+gv_call_replace_function(GvCall *call, PGFunction function, void *extra)
+{
+	if (call->fcinfo == NULL)
+		look_up_function(call);
+	call->fcinfo->flinfo->fn_addr = function;
+	call->fcinfo->flinfo->fn_extra = extra;
+	call->fcinfo->flinfo->fn_stats = TRACK_FUNC_ALL; /* which means never to count it */
+}
+
 /* Sets up an argument that may be NULL, or in decimal form. */
 static pg_noinline void
 load_argument(GvCall *call, int arg, int row)
@@ -78,7 +89,7 @@ invoke_and_count(FunctionCallInfo fcinfo)
 	return value;
 }
 
-static pg_attribute_always_inline Datum
+static pg_attribute_always_inline NullableDatum
 invoke(GvCall *call, int row)
 {
 	if (unlikely(call->fcinfo == NULL))
@@ -96,38 +107,115 @@ invoke(GvCall *call, int row)
 		else
 			load_argument(call, arg, row);
 	}
+	if (unlikely(call->detoasted != NULL))
+		fcinfo->args[0].value = PointerGetDatum(call->detoasted);
 	fcinfo->isnull = false;
 
-	if (unlikely(pgstat_track_functions > fcinfo->flinfo->fn_stats))
-		return invoke_and_count(fcinfo);
-	return FunctionCallInvoke(fcinfo);
+	Datum value = unlikely(pgstat_track_functions > fcinfo->flinfo->fn_stats)
+					  ? invoke_and_count(fcinfo)
+					  : FunctionCallInvoke(fcinfo);
+
+	return (NullableDatum){value, fcinfo->isnull};
 }
 
-static void
-compute_row(GvExpr *expr, int row, GvArena *arena)
+GvString
+gv_call_open(GvCall *call, int row, Size wanted)
 {
-	GvCall *call = (GvCall *) expr;
-	MemoryContext outer = gv_row_begin(call->expr.program);
-	Datum value = invoke(call, row);
+	Datum value = call->columns[0]->values[row];
 
-	gv_expr_store(&call->expr, row, value, call->fcinfo->isnull, arena);
+	if (call->opener == NULL)
+		call->opener = gv_row_begin(call->expr.program);
+
+	struct varlena *plain = gv_toast_read(call->reader, value, row, wanted);
+
+	call->detoasted = VARSIZE(plain) == toast_raw_datum_size(value) ? plain : NULL;
+	return (GvString){VARDATA(plain), VARSIZE(plain) - VARHDRSZ};
+}
+
+void
+gv_call_close(GvCall *call)
+{
+	gv_row_end(call->opener);
+	call->opener = NULL;
+	call->detoasted = NULL;
+}
+
+static inline bool
+recall(GvCall *call, int row, NullableDatum *result)
+{
+	return call->memo != NULL && gv_memo_recall(call->memo, call->columns, row, result);
+}
+
+static inline void
+remember(GvCall *call, NullableDatum result)
+{
+	if (call->memo != NULL)
+		gv_memo_remember(call->memo, result);
+}
+
+static pg_noinline NullableDatum
+attempt(GvCall *call, int row)
+{
+	NullableDatum result;
+	GvString first;
+
+	if (!gv_string_get(call->columns[0]->values[row], &first))
+		first = gv_call_open(call, row, GV_WHOLE_VALUE);
+	return call->kernel->attempt(call, first, &result) ? result : invoke(call, row);
+}
+
+static pg_attribute_always_inline void
+compute_row(GvCall *call, int row, bool attempts)
+{
+	NullableDatum result;
+
+	if (recall(call, row, &result))
+	{
+		gv_expr_set(&call->expr, row, result);
+		return;
+	}
+
+	MemoryContext outer = gv_row_begin(call->expr.program);
+
+	result = attempts ? attempt(call, row) : invoke(call, row);
+	remember(call, result);
+	gv_expr_store(&call->expr, row, result.value, result.isnull, call->expr.program->arena);
+	if (attempts && call->opener != NULL)
+		gv_call_close(call);
 	gv_row_end(outer);
 }
 
 void
 gv_call_row(GvCall *call, int row)
 {
-	compute_row(&call->expr, row, call->expr.program->arena);
+	compute_row(call, row, false);
+}
+
+static void
+compute_rows(GvCall *call, GvRows rows, bool attempts)
+{
+	for (int i = 0; i < rows.count; i++)
+	{
+		compute_row(call, rows.index[i], attempts);
+		if (gv_expr_cut(&call->expr, rows.index[i]))
+			break;
+	}
 }
 
 bool
 gv_call_test_row(GvCall *call, int row)
 {
-	MemoryContext outer = gv_row_begin(call->expr.program);
-	Datum value = invoke(call, row);
+	NullableDatum result;
 
-	gv_row_end(outer);
-	return !call->fcinfo->isnull && DatumGetBool(value);
+	if (!recall(call, row, &result))
+	{
+		MemoryContext outer = gv_row_begin(call->expr.program);
+
+		result = invoke(call, row);
+		remember(call, result);
+		gv_row_end(outer);
+	}
+	return !result.isnull && DatumGetBool(result.value);
 }
 
 void *
@@ -143,6 +231,8 @@ gv_call_eval_args(GvCall *call, GvRows rows, uint16 *buffer)
 {
 	for (int arg = 0; arg < call->nargs; arg++)
 		call->columns[arg] = gv_expr_eval(call->args[arg], rows);
+	if (call->memo != NULL)
+		gv_memo_review(call->memo);
 	if (call->strict)
 	{
 		for (int arg = 0; arg < call->nargs; arg++)
@@ -227,18 +317,9 @@ eval_call(GvExpr *expr, GvRows all_rows)
 		propagate_nulls(call, all_rows);
 
 	if (rows.count == 0 || !kernel_ready(call))
-	{
-		GvRows rest = rows;
-
-		if (call->memo != NULL)
-			rest = gv_memo_map(call->memo, call->columns[call->memo_arg]->values, rows);
-		for (int i = 0; i < rest.count; i++)
-		{
-			gv_call_row(call, rest.index[i]);
-			if (gv_expr_cut(expr, rest.index[i]))
-				break;
-		}
-	}
+		compute_rows(call, rows, false);
+	else if (call->kernel->attempt != NULL)
+		compute_rows(call, rows, true);
 	else if (call->kernel->map != NULL)
 		call->kernel->map(call, rows);
 	else
@@ -250,29 +331,20 @@ eval_call(GvExpr *expr, GvRows all_rows)
 	return result;
 }
 
-/* Gives the call a memo, if it is of a kind that gains. */
-static void
-consider_memo(GvCall *call)
+/* A built-in function that reads only machine words and allocates nothing is quick. */
+static GvCost
+cost_of(const GvCall *call)
 {
-	int varying = -1;
-
-	/* A built-in function that allocates nothing costs about as much as a look-up. */
-	if (!call->strict ||
-		(call->expr.type.byval && call->fcinfo->flinfo->fn_oid < FirstGenbkiObjectId))
-		return;
-
+	if (call->kernel != NULL)
+		return call->kernel->cost;
+	if (call->fcinfo->flinfo->fn_oid >= FirstGenbkiObjectId || !call->expr.type.byval)
+		return GV_COSTLY;
 	for (int arg = 0; arg < call->nargs; arg++)
 	{
-		if (call->args[arg]->variance != GV_PER_ROW)
-			continue;
-		if (varying >= 0 || !call->args[arg]->type.byval)
-			return;
-		varying = arg;
+		if (!call->args[arg]->type.byval)
+			return GV_MODEST;
 	}
-	if (varying < 0)
-		return;
-	call->memo = gv_memo_create(&call->expr, call->args[varying]->type.typlen, compute_row);
-	call->memo_arg = varying;
+	return GV_TRIVIAL;
 }
 
 GvCall *
@@ -299,9 +371,10 @@ gv_call_create(GvProgram *program, Expr *source, const GvCallKernel *kernel, GvE
 			gv_invariant_lend(args[arg]);
 	}
 
-	if (kernel == NULL)
-		consider_memo(call);
-	else if (kernel->select != NULL)
+	call->memo = gv_memo_create(&call->expr, args, nargs, call->strict, cost_of(call));
+	if (kernel != NULL && kernel->detoasts)
+		call->reader = gv_toast_reader(program, linitial(gv_call_site(source).args));
+	if (kernel != NULL && kernel->select != NULL)
 		call->expr.filter = filter_call;
 	gv_expr_note_values(&call->expr, type);
 	return call;

@@ -31,6 +31,7 @@
 #include "utils/fmgroids.h"
 
 #include "eval/memo.h"
+#include "eval/toast.h"
 
 typedef struct GvCall GvCall;
 
@@ -39,6 +40,12 @@ typedef void (*GvMapFn)(GvCall *call, GvRows rows);
 
 /* For a predicate that is never NULL: selects the true rows.  "rows" may use "buffer". */
 typedef GvRows (*GvSelectFn)(GvCall *call, GvRows rows, uint16 *buffer);
+
+/*
+ * For work that is costly even in a kernel, and so is done only for what the memo lacks.
+ * Computes one row from its first argument, in the current memory context, or returns false.
+ */
+typedef bool (*GvAttemptFn)(GvCall *call, GvString first, NullableDatum *result);
 
 /*
  * Digests the fixed arguments into call->state and the scan's arena, once a scan
@@ -61,12 +68,16 @@ typedef enum GvEqualityClass
 typedef struct GvCallKernel
 {
 	Oid function;
-	GvMapFn map;	   /* either this */
-	GvSelectFn select; /* or this */
-	int variant;	   /* tells apart the functions that share a kernel */
+	GvMapFn map;		 /* either this */
+	GvSelectFn select;	 /* or this */
+	GvAttemptFn attempt; /* or this */
+	int variant;		 /* tells apart the functions that share a kernel */
 	GvPrepareFn prepare;
-	uint8 fixed;   /* a bit for each argument that must be invariant */
-	bool bytewise; /* only right under a deterministic collation */
+	uint8 fixed;	   /* a bit for each argument that must be invariant */
+	bool bytewise;	   /* only right under a deterministic collation */
+	bool detoasts;	   /* reads its first argument with gv_call_open() */
+	bool follows_path; /* see compile_path() */
+	GvCost cost;	   /* of a row that goes to gv_call_row() or gv_call_test_row() */
 	GvEqualityClass equality;
 
 	/* Optional: a cheaper kernel, good enough here, for an argument that calls its function. */
@@ -91,8 +102,11 @@ struct GvCall
 	pg_tz *prepared_zone; /* the session's, at the time */
 	bool prepared;		  /* what "prepare" returned */
 
-	int memo_arg; /* the one that varies */
 	GvMemo *memo; /* or NULL */
+
+	GvToastReader *reader;	   /* if the kernel detoasts */
+	MemoryContext opener;	   /* the caller's, while a row is open */
+	struct varlena *detoasted; /* that row's first argument, if all of it was read */
 
 	/* The arguments' values, during an evaluation. */
 	const GvColumn *columns[FLEXIBLE_ARRAY_MEMBER];
@@ -112,6 +126,9 @@ extern GvCallSite gv_call_site(Expr *source);
 extern GvCall *gv_call_create(GvProgram *program, Expr *source, const GvCallKernel *kernel,
 							  GvExpr **args);
 
+/* Has another function, which finds "extra" in its fn_extra, stand for the real one. */
+extern void gv_call_replace_function(GvCall *call, PGFunction function, void *extra);
+
 /* Evaluates every argument, and returns the rows on which to call the function. */
 extern GvRows gv_call_eval_args(GvCall *call, GvRows rows, uint16 *buffer);
 
@@ -123,6 +140,14 @@ extern void gv_call_row(GvCall *call, int row);
 
 /* Asks the real function, a predicate, whether it is true of a row. */
 extern bool gv_call_test_row(GvCall *call, int row);
+
+/*
+ * Returns at least "wanted" bytes, or else all, of a row's first argument, which is toasted.
+ * Until gv_call_close() the current memory context is that of gv_row_begin(), and more may be
+ * asked for.  The bytes last until then, or until the real function is called.
+ */
+extern GvString gv_call_open(GvCall *call, int row, Size wanted);
+extern void gv_call_close(GvCall *call);
 
 /* Returns call->state, which is working memory, zeroed when first asked for. */
 extern void *gv_call_state(GvCall *call, Size size);
@@ -171,6 +196,59 @@ gv_select_rows(GvCall *call, GvRows rows, uint16 *buffer, GvRowFn function, cons
 
 		if (unlikely(!function(state, first[row], second[row], &passes)))
 			passes = BoolGetDatum(gv_call_test_row(call, row));
+		buffer[count] = row;
+		count += DatumGetBool(passes);
+	}
+	return (GvRows){buffer, count};
+}
+
+/* As a GvRowFn, given the bytes of the first argument. */
+typedef bool (*GvStringFn)(GvCall *call, int row, GvString first, Datum *result);
+
+/* The loop of a kernel that detoasts.  It needs only the first "wanted" bytes. */
+static pg_attribute_always_inline void
+gv_map_strings(GvCall *call, GvRows rows, Size wanted, GvStringFn function)
+{
+	const Datum *values = call->columns[0]->values;
+	Datum *results = call->expr.result->values;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		GvString string;
+		bool toasted = !gv_string_get(values[row], &string);
+
+		if (unlikely(toasted))
+			string = gv_call_open(call, row, wanted);
+		if (unlikely(!function(call, row, string, &results[row])))
+			gv_call_row(call, row);
+		if (unlikely(toasted))
+			gv_call_close(call);
+		if (gv_expr_cut(&call->expr, row))
+			break;
+	}
+}
+
+/* Likewise for a predicate. */
+static pg_attribute_always_inline GvRows
+gv_select_strings(GvCall *call, GvRows rows, uint16 *buffer, Size wanted, GvStringFn function)
+{
+	const Datum *values = call->columns[0]->values;
+	int count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		GvString string;
+		bool toasted = !gv_string_get(values[row], &string);
+		Datum passes;
+
+		if (unlikely(toasted))
+			string = gv_call_open(call, row, wanted);
+		if (unlikely(!function(call, row, string, &passes)))
+			passes = BoolGetDatum(gv_call_test_row(call, row));
+		if (unlikely(toasted))
+			gv_call_close(call);
 		buffer[count] = row;
 		count += DatumGetBool(passes);
 	}

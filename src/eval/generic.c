@@ -23,13 +23,14 @@ typedef struct GvGeneric
 	List *vars;			  /* the original Var for each column of the slot */
 	GvExpr *case_operand; /* of the CASE that we are a condition of, if any */
 	GvMemo *memo;		  /* or NULL */
-	GvExpr *memo_argument;
+	GvExpr **memo_inputs; /* the Vars, compiled */
+	const GvColumn **memo_columns;
 } GvGeneric;
 
 static inline void
-compute_row(GvExpr *expr, int row, GvArena *arena)
+compute_row(GvGeneric *generic, int row)
 {
-	GvGeneric *generic = (GvGeneric *) expr;
+	GvExpr *expr = &generic->expr;
 	GvProgram *program = expr->program;
 	ExprContext *econtext = program->econtext;
 	TupleTableSlot *slot = generic->slot;
@@ -45,22 +46,21 @@ compute_row(GvExpr *expr, int row, GvArena *arena)
 	}
 
 	MemoryContext outer = gv_row_begin(program);
-	bool isnull;
-	Datum value = ExecEvalExpr(generic->evaluator.state, econtext, &isnull);
+	NullableDatum result;
 
-	gv_expr_store(expr, row, value, isnull, arena);
+	result.value = ExecEvalExpr(generic->evaluator.state, econtext, &result.isnull);
+	if (generic->memo != NULL)
+		gv_memo_remember(generic->memo, result);
+	gv_expr_store(expr, row, result.value, result.isnull, program->arena);
 	gv_row_end(outer);
 }
 
-/* Answers what rows it can from the memo, which knows no NULL, and returns the others. */
-static GvRows
-recall(GvGeneric *generic, GvRows rows, uint16 *buffer)
+static void
+begin_recalling(GvGeneric *generic, GvRows rows)
 {
-	const GvColumn *argument = gv_expr_eval(generic->memo_argument, rows);
-	GvRows known = gv_rows_not_null(rows, argument, buffer);
-
-	known.count -= gv_memo_map(generic->memo, argument->values, known).count;
-	return gv_rows_except(rows, known, buffer);
+	gv_memo_review(generic->memo);
+	for (int v = 0; v < list_length(generic->vars); v++)
+		generic->memo_columns[v] = gv_expr_eval(generic->memo_inputs[v], rows);
 }
 
 static const GvColumn *
@@ -71,42 +71,55 @@ eval_generic(GvExpr *expr, GvRows rows)
 		generic->case_operand ? gv_expr_eval(generic->case_operand, rows) : NULL;
 	GvColumn *result = gv_expr_clear_result(expr, rows);
 	ExprContext *econtext = gv_evaluator_begin(expr->program, generic->evaluator);
-	uint16 buffer[GV_MAX_BATCH_ROWS];
 
 	econtext->ecxt_outertuple = generic->slot;
 	if (generic->memo != NULL)
-		rows = recall(generic, rows, buffer);
+		begin_recalling(generic, rows);
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
+		NullableDatum known;
 
+		if (generic->memo != NULL &&
+			gv_memo_recall(generic->memo, generic->memo_columns, row, &known))
+		{
+			gv_expr_set(expr, row, known);
+			continue;
+		}
 		if (operand != NULL)
 		{
 			econtext->caseValue_datum = operand->values[row];
 			econtext->caseValue_isNull = gv_column_is_null(operand, row);
 		}
-		compute_row(expr, row, expr->program->arena);
+		compute_row(generic, row);
 		if (gv_expr_cut(expr, row))
 			break;
 	}
 	return result;
 }
 
-/* A correlated subquery is worth running only once for each value that it is given. */
-static void
-consider_memo(GvGeneric *generic, const Expr *source)
+static GvCost
+cost_of(const Expr *source)
 {
-	if (!IsA(source, SubPlan) || ((const SubPlan *) source)->useHashTable ||
-		generic->case_operand != NULL || list_length(generic->vars) != 1)
-		return;
+	if (IsA(source, SubPlan))
+		return ((const SubPlan *) source)->useHashTable ? GV_TRIVIAL : GV_COSTLY;
+	return gv_is_json_expr(source) ? GV_COSTLY : GV_MODEST;
+}
 
-	Var *var = linitial(generic->vars);
-	GvColumnType type = gv_column_type(var->vartype);
+static void
+consider_memo(GvGeneric *generic, Expr *source)
+{
+	int nvars = list_length(generic->vars);
 
-	if (!type.byval)
+	if (generic->case_operand != NULL)
 		return;
-	generic->memo_argument = gv_var_create(generic->expr.program, var);
-	generic->memo = gv_memo_create(&generic->expr, type.typlen, compute_row);
+	generic->memo_inputs = palloc(nvars * sizeof(GvExpr *));
+	generic->memo_columns = palloc(nvars * sizeof(GvColumn *));
+	for (int v = 0; v < nvars; v++)
+		generic->memo_inputs[v] =
+			gv_var_create(generic->expr.program, list_nth(generic->vars, v));
+	generic->memo =
+		gv_memo_create(&generic->expr, generic->memo_inputs, nvars, false, cost_of(source));
 }
 
 GvExpr *

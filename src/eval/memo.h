@@ -1,6 +1,11 @@
 /*
  * memo.h
- *		Calling a costly function once for each distinct argument.
+ *		Computing a result once for each distinct input.
+ *
+ *		gv_memo_review(memo);
+ *		for each row:
+ *			if (!gv_memo_recall(memo, columns, row, &result))
+ *				compute it, and gv_memo_remember(memo, result);
  */
 #ifndef GV_EVAL_MEMO_H
 #define GV_EVAL_MEMO_H
@@ -9,13 +14,29 @@
 
 typedef struct GvMemo GvMemo;
 
-/* Computes a row of the node's result, copying a by-reference value to "arena". */
-typedef void (*GvMemoFn)(GvExpr *expr, int row, GvArena *arena);
+/* What computing a result costs, against looking it up. */
+typedef enum GvCost
+{
+	GV_TRIVIAL, /* no more, so that a memo cannot pay */
+	GV_MODEST,
+	GV_COSTLY,
+} GvCost;
 
-/* For a node whose result depends on one by-value argument, "width" bytes wide. */
-extern GvMemo *gv_memo_create(GvExpr *expr, int width, GvMemoFn compute);
+/*
+ * For a node whose result depends only on "inputs", which are never NULL if it is "strict".
+ * Neither they nor the result are in decimal form.  Returns NULL if no memo would help.
+ */
+extern GvMemo *gv_memo_create(GvExpr *expr, GvExpr **inputs, int ninputs, bool strict,
+							  GvCost cost);
 
-/* Fills in the result for the first of the rows, usually all of them, and returns the rest. */
-extern GvRows gv_memo_map(GvMemo *memo, const Datum *arguments, GvRows rows);
+/* Before each evaluation of the node.  The results of earlier ones may be freed. */
+extern void gv_memo_review(GvMemo *memo);
+
+/* "columns" are the inputs' values. */
+extern bool gv_memo_recall(GvMemo *memo, const GvColumn *const *columns, int row,
+						   NullableDatum *result);
+
+/* Gives the result that could not be recalled just now. */
+extern void gv_memo_remember(GvMemo *memo, NullableDatum result);
 
 #endif /* GV_EVAL_MEMO_H */

@@ -12,8 +12,8 @@
  * - Columns: most nodes of a large program take turns with a few (turns.c).  If there
  *   are still many, fewer rows are evaluated at a time.
  * - Values in them: pieces are cut (expr/outputs.c) and sliced (slice.c).
- * - Memos share a fixed allowance (memo.c).
- * - The table for an array asks the budget (set.c).
+ * - Memos share a fixed allowance (memo.c), and so do detoasted inputs (toast.c).
+ * - The table for an array asks the budget (set.c), as do a regular expression's.
  */
 #include "postgres.h"
 
@@ -86,6 +86,7 @@ begin_working(GvProgram *program)
 	gv_arena_init(&program->slice_arena, context);
 	gv_arena_init(&program->scan_arena, context);
 	gv_arena_init(&program->life_arena, context);
+	gv_arena_init(&program->toast_arena, context);
 	program->arena = &program->batch_arena;
 }
 
@@ -101,7 +102,10 @@ gv_program_start_piece(GvProgram *program, const GvColumn *const *inputs, int fi
 	program->nkept = Min(nrows, program->capacity);
 	program->max_bytes = max_bytes;
 	program->generation++;
+	program->piece++;
+	program->toast_bytes = 0;
 	gv_arena_reset(&program->batch_arena);
+	gv_arena_reset(&program->toast_arena);
 }
 
 void

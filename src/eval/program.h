@@ -30,6 +30,7 @@ typedef struct GvProgram
 	int nmemos;
 	List *generic_exprs; /* for EXPLAIN */
 	List *shared;		 /* see form.c */
+	List *toast_readers; /* see toast.c */
 
 	/* The piece of a batch being evaluated: its row 0 is the inputs' row "first". */
 	const GvColumn *const *inputs;
@@ -41,6 +42,7 @@ typedef struct GvProgram
 	uint64 life;	   /* changes at a release */
 	uint64 scan;	   /* and at a rescan too */
 	uint64 generation; /* and whenever results are freed */
+	uint64 piece;	   /* changes with the rows */
 
 	/* The rest is working memory.  There is none while budget.context is NULL. */
 	GvBudget budget;
@@ -49,8 +51,10 @@ typedef struct GvProgram
 	GvArena *arena; /* where results go now: one of the next two */
 	GvArena batch_arena;
 	GvArena slice_arena;
-	GvArena scan_arena; /* values that last until a rescan */
-	GvArena life_arena; /* what lasts until a release */
+	GvArena scan_arena;	 /* values that last until a rescan */
+	GvArena life_arena;	 /* what lasts until a release */
+	GvArena toast_arena; /* inputs that were detoasted for this piece */
+	Size toast_bytes;	 /* that would have kept them all */
 
 	struct GvScratch *scratches; /* see gv_program_scratch() */
 	MemoryContext scan_context;	 /* see gv_program_scan_context() */

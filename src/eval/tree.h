@@ -110,4 +110,13 @@ gv_expr_store(GvExpr *expr, int row, Datum value, bool isnull, GvArena *arena)
 		expr->type.byval ? value : gv_arena_copy(arena, value, expr->type.typlen);
 }
 
+/* The same for a value that outlasts the evaluation, and is not in decimal form. */
+static inline void
+gv_expr_set(GvExpr *expr, int row, NullableDatum value)
+{
+	expr->result->values[row] = value.value;
+	if (value.isnull)
+		gv_column_set_null(expr->result, row);
+}
+
 #endif /* GV_EVAL_TREE_H */

@@ -9,10 +9,8 @@
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "pgstat.h"
 #include "utils/lsyscache.h"
 
-#include "eval/call.h"
 #include "expr/coerce.h"
 
 typedef struct GvTextCast
@@ -42,7 +40,7 @@ gv_text_cast_is_strict(CoerceViaIO *source)
 }
 
 GvExpr *
-gv_text_cast_create(CoerceViaIO *source, GvExpr **args)
+gv_text_cast_create(CoerceViaIO *source, const GvCallKernel *kernel, GvExpr **args)
 {
 	GvTextCast *cast = palloc(sizeof(GvTextCast));
 	Oid output;
@@ -59,10 +57,8 @@ gv_text_cast_create(CoerceViaIO *source, GvExpr **args)
 	/* Compile a call of the input function, and then put both in its place. */
 	FuncExpr *stand_in = makeFuncExpr(input, source->resulttype, list_make1(source->arg),
 									  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-	GvCall *call = gv_call_create(args[0]->program, (Expr *) stand_in, NULL, args);
+	GvCall *call = gv_call_create(args[0]->program, (Expr *) stand_in, kernel, args);
 
-	call->fcinfo->flinfo->fn_addr = cast_through_text;
-	call->fcinfo->flinfo->fn_extra = cast;
-	call->fcinfo->flinfo->fn_stats = TRACK_FUNC_ALL; /* which means never to count it */
+	gv_call_replace_function(call, cast_through_text, cast);
 	return &call->expr;
 }

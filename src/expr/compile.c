@@ -6,6 +6,7 @@
 
 #include "access/transam.h"
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
@@ -22,7 +23,9 @@
 #include "expr/expr.h"
 #include "expr/variance.h"
 #include "expr/vars.h"
+#include "kernels/cast.h"
 #include "kernels/compare.h"
+#include "kernels/jsonb.h"
 #include "kernels/registry.h"
 
 typedef struct GvCompiler
@@ -112,32 +115,78 @@ note_generic(GvCompiler *compiler, Expr *source)
 }
 
 static GvExpr *
-compile_function(GvCompiler *compiler, Expr *source)
+compile_call_in_turn(GvCompiler *compiler, Expr *source, const GvCallKernel *kernel)
 {
-	GvCallSite site = gv_call_site(source);
-	const GvCallKernel *kernel = choose_kernel(compiler, site);
 	GvTurns turns = gv_turns(&compiler->program->columns);
 
 	gv_turn_begin(&turns);
 
-	GvExpr **args = compile_arguments(compiler, site.args, kernel);
+	GvExpr **args = compile_arguments(compiler, gv_call_site(source).args, kernel);
 
 	gv_turn_end(&turns);
+	return &gv_call_create(compiler->program, source, kernel, args)->expr;
+}
+
+static bool
+is_path_step(GvCompiler *compiler, Expr *source)
+{
+	const GvCallKernel *kernel = IsA(source, FuncExpr) || IsA(source, OpExpr)
+									 ? choose_kernel(compiler, gv_call_site(source))
+									 : NULL;
+
+	return kernel != NULL && kernel->follows_path;
+}
+
+/*
+ * Makes one call of (document -> 'a' ->> 'b')::int, so that nothing on the way is built.  Its
+ * arguments are the document and all the steps, and its function is the outermost one.
+ */
+static GvExpr *
+compile_path(GvCompiler *compiler, Oid function, Oid type, List *args,
+			 const GvCallKernel *kernel)
+{
+	while (is_path_step(compiler, linitial(args)))
+		args = list_concat_copy(gv_call_site(linitial(args)).args, list_copy_tail(args, 1));
+	return compile_call_in_turn(compiler,
+								(Expr *) makeFuncExpr(function, type, args, InvalidOid,
+													  InvalidOid, COERCE_EXPLICIT_CALL),
+								kernel);
+}
+
+static GvExpr *
+compile_function(GvCompiler *compiler, Expr *source)
+{
+	GvCallSite site = gv_call_site(source);
+	const GvCallKernel *kernel = choose_kernel(compiler, site);
+
+	if (kernel != NULL && kernel->follows_path)
+		return compile_path(compiler, site.function, exprType((Node *) source), site.args,
+							kernel);
+
+	GvExpr *expr = compile_call_in_turn(compiler, source, kernel);
+
 	if (kernel == NULL)
 		note_generic(compiler, source);
-	return &gv_call_create(compiler->program, source, kernel, args)->expr;
+	return expr;
 }
 
 static GvExpr *
 compile_text_cast(GvCompiler *compiler, CoerceViaIO *source)
 {
-	if (!gv_text_cast_is_strict(source))
+	Oid from = exprType((Node *) source->arg);
+	const GvCallKernel *kernel = gv_text_cast_kernel(from, source->resulttype);
+
+	if (kernel != NULL && from == TEXTOID && is_path_step(compiler, source->arg))
+		return compile_path(compiler, kernel->function, source->resulttype,
+							list_make1(source->arg), &gv_jsonb_text_cast);
+	if (kernel == NULL && !gv_text_cast_is_strict(source))
 		return NULL;
 
-	GvExpr **args = compile_arguments(compiler, list_make1(source->arg), NULL);
+	GvExpr **args = compile_arguments(compiler, list_make1(source->arg), kernel);
 
-	note_generic(compiler, (Expr *) source);
-	return gv_text_cast_create(source, args);
+	if (kernel == NULL)
+		note_generic(compiler, (Expr *) source);
+	return gv_text_cast_create(source, kernel, args);
 }
 
 /* Compiles IS DISTINCT FROM or NULLIF, if its operator has a kernel that selects. */

@@ -171,7 +171,7 @@ gv_outputs_passed(GvOutputs *outputs, int number)
 Size
 gv_outputs_bytes(const GvOutputs *outputs)
 {
-	return gv_arena_used(&outputs->program->batch_arena);
+	return gv_arena_used(&outputs->program->batch_arena) + outputs->program->toast_bytes;
 }
 
 void

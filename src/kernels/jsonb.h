@@ -1,6 +1,6 @@
 /*
  * jsonb.h
- *		The operators ->, ->>, #> and #>>, with fixed keys.
+ *		Kernels that follow a path into a jsonb document.
  */
 #ifndef GV_KERNELS_JSONB_H
 #define GV_KERNELS_JSONB_H
@@ -8,5 +8,8 @@
 #include "eval/call.h"
 
 extern const GvCallKernel gv_jsonb_kernels[];
+
+/* For a cast of the text at the end of a path.  Its function is the input function. */
+extern const GvCallKernel gv_jsonb_text_cast;
 
 #endif /* GV_KERNELS_JSONB_H */

@@ -12,23 +12,29 @@
 #include "kernels/arithmetic.h"
 #include "kernels/bucket.h"
 #include "kernels/compare.h"
+#include "kernels/containment.h"
 #include "kernels/datetime.h"
 #include "kernels/extract.h"
 #include "kernels/jsonb.h"
+#include "kernels/letter_case.h"
+#include "kernels/like.h"
 #include "kernels/numeric.h"
+#include "kernels/regexp.h"
 #include "kernels/registry.h"
 #include "kernels/rounding.h"
+#include "kernels/substring.h"
 #include "kernels/text.h"
 
 /* Each table ends with a zeroed entry. */
 static const GvCallKernel *const tables[] = {
-	gv_compare_kernels,	 gv_arithmetic_kernels, gv_bucket_kernels,
-	gv_datetime_kernels, gv_extract_kernels,	gv_jsonb_kernels,
-	gv_numeric_kernels,	 gv_rounding_kernels,	gv_text_kernels,
+	gv_compare_kernels, gv_arithmetic_kernels,	gv_bucket_kernels,		gv_datetime_kernels,
+	gv_extract_kernels, gv_jsonb_kernels,		gv_numeric_kernels,		gv_rounding_kernels,
+	gv_text_kernels,	gv_containment_kernels, gv_letter_case_kernels, gv_like_kernels,
+	gv_regexp_kernels,	gv_substring_kernels,
 };
 
 /* An open-addressing index of the tables, made at first use.  It is under half full. */
-#define NSLOTS 1024
+#define NSLOTS 2048
 
 static const GvCallKernel *slots[NSLOTS];
 static int nkernels;

@@ -1,6 +1,6 @@
 """Random aggregate calls."""
 from .datatypes import TYPES
-from .expressions import OUT_OF_RANGE, Expressions
+from .expressions import OUT_OF_RANGE, REGEX, Expressions
 
 # The kinds of result, which begin the names of a query's columns.
 FIXED = "fixed"          # the same for any order of rows
@@ -31,6 +31,9 @@ _FIXED = [
     # The factor keeps a rational result away from the point where rounding turns.
     (f"round((<var_pop|var_samp>({_SMALL}) * pi())::numeric, 3)", "numeric"),
     (f"round((<covar_pop|regr_sxy>({_SMALL}, {_SMALL}) * pi())::numeric, 1)", "numeric"),
+    *[(f"count(nullif(<text> ~ '{REGEX}', false))", "int8"),
+      ("count(nullif(<jsonb> <CONTAINS> <jsonb|=jsonb>, false))", "int8"),
+      ("sum(length(split_part(lower(<text>), <'/'|'b'>, <1|2|-1>)))", "int8")] * 2,
     ("cardinality(array_agg(<int4|text>))", "int4"),
     ("length(string_agg(<text>, ','))", "int4"),
     *[("length(<min|max>(repeat(md5(<text>), <9|200>) || <int4>))", "int4")] * 2,

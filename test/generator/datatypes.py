@@ -60,7 +60,8 @@ TYPES = {t.name: t for t in (
          ("9223372036854775807", "-9223372036854775808", "999999999999999999", "1e38", "-1e38",
           "1e-30", "92233720368547758.08"), "trim_scale({})"),
     Type("text", ("text", "text", "varchar", "label", 'text COLLATE "C"'),
-         ("'k' || {n}", "repeat('ab', ({n} % 15)::int) || {n}", "md5(({n})::text)", "({n})::text",
+         ("'k' || {n}", "'Key/' || {n} || '/B'",
+          "repeat('ab', ({n} % 15)::int) || {n}", "md5(({n})::text)", "({n})::text",
           "'https://example.org/a/long/shared/prefix/' || {n}",
           "CASE WHEN {n} % 50 = 1 THEN repeat(md5(({n})::text), 90) ELSE 'é' || {n} END"),
          _STRINGS),
@@ -84,7 +85,9 @@ TYPES = {t.name: t for t in (
     Type("mood", ("mood",), ("(enum_range(NULL::mood))[1 + {n} % 3]",), ("low", "high")),
     Type("jsonb", ("jsonb",),
          ("jsonb_build_object('a', {n} % 9, 'b', jsonb_build_object('c', 'v' || {n}), "
-          "'d', jsonb_build_array({n} % 2 = 0, 'x'))",),
+          "'d', jsonb_build_array({n} % 2 = 0, 'x'))",
+          "jsonb_build_object('a', {n} * 0.5, 'b', repeat('v', ({n} % 8 * 90)::int), 'd', "
+          "jsonb_build_array({n}), 'z', repeat(md5(({n})::text), ({n} % 20 / 19 * 200)::int))"),
          ("null", "1.0", "1.00", '"a"', "[]", "{}", '{"a": null}', '{"a": 1.0}', '["a", {"c": 2}]'),
          (), "jsonb_hash({})"),
     Type("int4[]", ("int4[]",), ("ARRAY[{n} % 3, {n}]",), ("{}", "{NULL}", "{1}", "[0:0]={1}")),

@@ -15,6 +15,7 @@ Extra = TypeVar("Extra")
 
 OUT_OF_RANGE = {"22003"}
 DIVISION = {"22003", "22012"}
+_BAD_CAST = {"22003", "22023", "22P02"}
 _BAD_TIME = {"22008", "22023", "0A000"}
 
 ZONES = ("UTC", "America/New_York", "Asia/Kolkata", "Australia/Lord_Howe", "Pacific/Apia",
@@ -25,12 +26,14 @@ _INTEGERS = ("int2", "int4", "int8")
 _NUMBERS = _INTEGERS + ("numeric", "float4", "float8")
 _COMPARE = "<=|!=|LT|LE|GT|GE>"
 _OPERATORS = {"LT": "<", "LE": "<=", "GT": ">", "GE": ">=", "ARROW": "->", "ARROWS": "->>",
-              "PATH": "#>>"}
+              "PATH": "#>>", "CONTAINS": "@>"}
 _PLACEHOLDER = re.compile(r"<([^<>]+)>")
 _ZONE = f"'<{'|'.join(ZONES)}>'"
 _UNIT = "'<second|minute|hour|hour|day|day|week|month|quarter|year|decade|milliseconds>'"
 _FIELD = "<epoch|year|month|day|dow|isodow|doy|week|quarter>"
 _CLOCK_FIELD = "<epoch|hour|minute|second|microseconds>"
+_PATTERN = "<||k|K|%|%|_|ab|é|h><|%|%|_|a|1|\\_|%_><|%|%|_|1|B|/>"
+REGEX = "<|^|\\m><|k|a|(ab)?|.*?|[^/]+|(\\w)*><|(\\d+)|(.)|b*|(?=1)|é><|$|(.*)|1|/>"
 _SPAN = "interval '<1 hour|15 min|1 day|7 days|1.5 s>'"
 
 # Result type -> [(template, the SQLSTATEs that it can raise)].
@@ -80,10 +83,22 @@ def _add_numbers() -> None:
 
 
 def _add_strings() -> None:
-    _add("bool", *["<text> <LIKE|NOT LIKE|ILIKE> '<k1%|%1|%ab%|a|%|k_|%a%1%||a\\_c|é%>'"] * 6)
+    _add("bool", *[f"<text> <LIKE|NOT LIKE|ILIKE|NOT ILIKE> '{_PATTERN}'"] * 8,
+         *[f"<text> <~|~|!~|~*> '{REGEX}'"] * 4, "starts_with(<text>, <text|=text>)")
+    _add("text", *[f"substring(<text> FROM '{REGEX}')", "<text> || <text|=text|int4>",
+                   f"regexp_replace(<text>, '{REGEX}', '<|-|\\1|\\2\\&>', '<|g|i|gi>')",
+                   "<lower|upper|btrim|ltrim>(<text>)", "<left|right>(<text>, <0|1|8|17|-1>)",
+                   "substr(<text>, <int4> % 20, <0|3|40>)",
+                   "split_part(<text>, <'/'|'ab'|'1'|=text>, <1|2|4|-1|-2>)"] * 2)
+    _add("int4", "strpos(<text>, <'a'|'é'|'ab1'|text>)")
+    for t in ("int2", "int8", "numeric", "float8"):
+        _add(t, f"<int4|numeric>::text::{t}", f"(<jsonb> <ARROW|ARROWS> 'a')::{t}",
+             raises=_BAD_CAST)
+    _add("bool", *["<jsonb> <CONTAINS> <jsonb|=jsonb>", "<jsonb> ? '<a|c|x>'",
+                   "<jsonb> ?& '<{a,b}|{}|{d,z}>'"] * 2)
     _add("int4", "<length|octet_length>(<text|bpchar|bytea>)", "array_position(<int4[]>, 1)",
          "(<int4[]>)[2]")
-    _add("text", "<lower|upper|md5>(<text>)", "left(<text>, <1|8|17|-1>)", "concat(<text>, <int4>)",
+    _add("text", "md5(<text>)", "concat(<text>, <int4>)",
          "<int4|numeric|bpchar|mood|uuid>::text", "<text>::varchar(9)::text",
          *["<jsonb> <ARROWS> <'a'|'b'|'z'|0|-1>",
            "<jsonb> <PATH> '<{b,c}|{d,0}|{d,-1}|{}|{1,c}>'"] * 2)
