@@ -11,9 +11,10 @@ from servers import ROOT, Server, Servers
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), ROOT / "bench/README.md"]
 EXAMPLE = re.compile(r"```sql\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
-WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))]
+SHARDING = ROOT / "docs/sharding.md"  # test_citus.py runs this one
+WITH_EXAMPLES = [page for page in PAGES
+                 if page != SHARDING and EXAMPLE.search(page.read_text(encoding="utf-8"))]
 SEPARATOR = "end of example"
-SHARDS = ("shard0", "shard1")
 
 ORDERS = """
     CREATE TABLE orders AS
@@ -24,13 +25,13 @@ ORDERS = """
 
 
 @pytest.fixture(scope="module")
-def hosts(module_servers: Servers) -> dict[str, Server]:
-    main = module_servers.create("shared_preload_libraries=pg_stat_statements")
-    main.connect("CREATE ROLE analyst")
-    return {"main": main, **{name: module_servers.create() for name in SHARDS}}
+def server(module_servers: Servers) -> Server:
+    server = module_servers.create("shared_preload_libraries=pg_stat_statements")
+    server.connect("CREATE ROLE analyst")
+    return server
 
 
-def psql(server: Server, script: str, database: str = "shop") -> str:
+def psql(server: Server, script: str, database: str) -> str:
     return server.run("psql", "-Xq", "-v", "ON_ERROR_STOP=1", database, stdin=script)
 
 
@@ -38,28 +39,21 @@ def bare_lines(text: str) -> list[str]:
     return [line.strip().removeprefix("->").strip() for line in text.splitlines()]
 
 
-@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: str(page.name))
-def test_examples(page: Path, hosts: dict[str, Server]) -> None:
-    psql(hosts["main"], "DROP DATABASE IF EXISTS shop; CREATE DATABASE shop;"
-         "ALTER SYSTEM RESET ALL; SELECT pg_reload_conf()", "postgres")
-    text = page.read_text(encoding="utf-8")
-    for shard in SHARDS:
-        text = text.replace(f"{shard}.example", hosts[shard].host)
-
-    script = ORDERS if "CREATE EXTENSION groupvalues;" in text else \
-        ORDERS + "CREATE EXTENSION groupvalues;"
-    expectations = []
-    for sql, expected in EXAMPLE.findall(text):
-        if sql.startswith("-- On each shard"):
-            for shard in SHARDS:
-                psql(hosts[shard], f"CREATE DATABASE shop;\n\\connect shop\n{sql}", "postgres")
-        else:
-            script += f"\n{sql}\\echo {SEPARATOR}\n"
-            expectations.append(expected)
-
-    for expected, output in zip(expectations, psql(hosts["main"], script).split(SEPARATOR)):
+def assert_examples(page: Path, server: Server, database: str, setup: str) -> None:
+    examples = EXAMPLE.findall(page.read_text(encoding="utf-8"))
+    script = setup + "".join(f"\n{sql}\\echo {SEPARATOR}\n" for sql, _ in examples)
+    for (_, expected), output in zip(examples, psql(server, script, database).split(SEPARATOR)):
         lines = iter(bare_lines(output))
         assert all(line in lines for line in bare_lines(expected)), output
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: str(page.name))
+def test_examples(page: Path, server: Server) -> None:
+    psql(server, "DROP DATABASE IF EXISTS shop; CREATE DATABASE shop;"
+         "ALTER SYSTEM RESET ALL; SELECT pg_reload_conf()", "postgres")
+    create = "CREATE EXTENSION groupvalues;"
+    assert_examples(page, server, "shop",
+                    ORDERS if create in page.read_text(encoding="utf-8") else ORDERS + create)
 
 
 def test_links() -> None:
