@@ -337,8 +337,8 @@ locate_and_prefetch(GvStates *states, const uint32 *ids, GvRows rows)
 
 		records[row] = record;
 		for (Size offset = 0; offset < last_word; offset += GV_CACHE_LINE_BYTES)
-			__builtin_prefetch(record + offset, 1);
-		__builtin_prefetch(record + last_word, 1);
+			gv_prefetch_far(record + offset);
+		gv_prefetch_far(record + last_word);
 	}
 }
 

@@ -17,7 +17,10 @@
  */
 #define GV_PREFETCH_ROWS 16
 
-/* Asks for a line that is not needed at once, which leaves the first-level cache alone. */
+/*
+ * Asks for a line that is not needed at once.  It goes to the second-level cache, which
+ * can wait for several times as many, so a whole batch's may be asked for at once.
+ */
 #define gv_prefetch_far(address) __builtin_prefetch(address, 0, 2)
 
 #endif /* GV_PREFETCH_H */

@@ -9,6 +9,7 @@
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
+#include "base/cpu.h"
 #include "base/settings.h"
 
 bool gv_enabled = true;
@@ -17,6 +18,14 @@ bool gv_debug_force = false;
 int gv_debug_hash_bits = 64;
 bool gv_debug_fused_floats = false;
 
+static const struct config_enum_entry cpu_levels[] = {
+	[GV_CPU_PORTABLE] = {"portable", GV_CPU_PORTABLE},
+	[GV_CPU_AVX2] = {"avx2", GV_CPU_AVX2},
+	[GV_CPU_AVX512] = {"avx512", GV_CPU_AVX512},
+	{0},
+};
+
+static int debug_instructions = GV_CPU_AVX512;
 static int debug_fail_at = 0;
 static int points_until_failure = 0;
 
@@ -41,6 +50,18 @@ assign_debug_fail_at(int value, void *extra)
 	points_until_failure = value;
 }
 
+static void
+assign_debug_instructions(int value, void *extra)
+{
+	gv_cpu_limit(value);
+}
+
+static const char *
+show_debug_instructions(void)
+{
+	return cpu_levels[gv_cpu_level].name;
+}
+
 void
 gv_define_settings(void)
 {
@@ -62,6 +83,11 @@ gv_define_settings(void)
 							 "Acts as if the server fused multiplications with additions.",
 							 NULL, &gv_debug_fused_floats, false, PGC_SUSET, GUC_NOT_IN_SAMPLE,
 							 NULL, NULL, NULL);
+	DefineCustomEnumVariable(
+		"groupvalues.debug_instructions", "Uses no vector instructions beyond these.",
+		"It shows the level in use, which the processor may limit.", &debug_instructions,
+		GV_CPU_AVX512, cpu_levels, PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL,
+		assign_debug_instructions, show_debug_instructions);
 	DefineCustomIntVariable("groupvalues.debug_fail_at",
 							"Fails the Nth reservation, allocation or spill write from now.",
 							"Zero fails none.", &debug_fail_at, 0, 0, INT_MAX, PGC_SUSET,

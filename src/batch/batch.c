@@ -4,18 +4,39 @@
  */
 #include "postgres.h"
 
+#include "port/pg_bitutils.h"
+#include "port/pg_bswap.h"
 #include "utils/lsyscache.h"
 
 #include "batch/batch.h"
 #include "batch/decimal.h"
 
+#define EIGHT_ONES UINT64CONST(0x0101010101010101)
+
+/* Multiplying by this brings the lowest bit of each byte into the highest byte. */
+#define BIT_GATHERER UINT64CONST(0x0102040810204080)
+
 uint16 gv_row_numbers[GV_MAX_BATCH_ROWS];
+
+/* Eight row numbers.  The compiler adds them with whatever vectors the baseline has. */
+typedef uint16 EightRows __attribute__((vector_size(8 * sizeof(uint16))));
+
+/* For each byte, the numbers of its bits that are set. */
+static EightRows set_bits[256];
 
 void
 gv_batch_startup(void)
 {
 	for (int row = 0; row < GV_MAX_BATCH_ROWS; row++)
 		gv_row_numbers[row] = row;
+
+	/* A byte's list is its lowest bit's number, and then the list of the rest. */
+	for (int byte = 1; byte < lengthof(set_bits); byte++)
+	{
+		set_bits[byte][0] = pg_rightmost_one_pos32(byte);
+		memcpy((uint16 *) &set_bits[byte] + 1, &set_bits[byte & (byte - 1)],
+			   7 * sizeof(uint16));
+	}
 }
 
 GvColumn *
@@ -39,13 +60,39 @@ gv_column_type(Oid type)
 	return result;
 }
 
+/* Selects among the first 8 * nwords rows, eight at a time.  Returns the end of the result. */
+static uint16 *
+select_by_words(const bool *flags, int nwords, bool wanted, uint16 *end)
+{
+	uint64 inversion = wanted ? 0 : EIGHT_ONES;
+	EightRows first = {0};
+
+	for (int w = 0; w < nwords; w++, first += 8)
+	{
+		uint64 word;
+
+		memcpy(&word, flags + w * sizeof(word), sizeof(word));
+#ifdef WORDS_BIGENDIAN
+		word = pg_bswap64(word);
+#endif
+		word ^= inversion;
+
+		EightRows selected = set_bits[(word * BIT_GATHERER) >> 56] + first;
+
+		memcpy(end, &selected, sizeof(selected));
+		end += (word * EIGHT_ONES) >> 56;
+	}
+	return end;
+}
+
 GvRows
 gv_rows_where(GvRows rows, const bool *flags, bool wanted, uint16 *buffer)
 {
-	uint16 *end = buffer;
+	int nwords = gv_rows_dense(rows) ? rows.count / 8 : 0;
+	uint16 *end = select_by_words(flags, nwords, wanted, buffer);
 
 #pragma GCC unroll 4
-	for (int i = 0; i < rows.count; i++)
+	for (int i = nwords * 8; i < rows.count; i++)
 	{
 		int row = rows.index[i];
 

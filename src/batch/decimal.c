@@ -7,8 +7,10 @@
 #include "common/int.h"
 
 #include "base/compat.h"
+#include "base/cpu.h"
 #include "batch/decimal.h"
 #include "batch/numeric_format.h"
+#include "batch/string.h"
 
 #define BASE 10000
 
@@ -208,12 +210,83 @@ apparent_scale(const char *pointer)
 			   GV_DECIMAL_MAX_SCALE);
 }
 
+#if GV_X86
+
+/* The words at some offset in four values. */
+static inline GV_AVX2 __m256i
+load_four(const Datum *values, Size offset)
+{
+	return _mm256_setr_epi64x((int64) gv_load_word(DatumGetPointer(values[0]) + offset),
+							  (int64) gv_load_word(DatumGetPointer(values[1]) + offset),
+							  (int64) gv_load_word(DatumGetPointer(values[2]) + offset),
+							  (int64) gv_load_word(DatumGetPointer(values[3]) + offset));
+}
+
+/*
+ * Decodes the leading rows, four at a time, and returns how many.  A value's digits are
+ * shifted so that the last of four is the last that the scale has, which gives each
+ * the same worth in every row.  It stops at a value that is too large for that.
+ */
+static GV_AVX2 int
+decode_by_fours(const Datum *inputs, int count, int scale, Datum *values)
+{
+	typedef uint64 Four __attribute__((vector_size(sizeof(__m256i))));
+
+	int fraction_digits = (scale + GV_PLACES_PER_DIGIT - 1) / GV_PLACES_PER_DIGIT;
+	int exponent = scale - fraction_digits * GV_PLACES_PER_DIGIT;
+	uint64 shift = scalings[exponent - MIN_EXPONENT].shift;
+	__m256i factor = _mm256_set1_epi64x((int64) scalings[exponent - MIN_EXPONENT].factor);
+	__m256i high_worth =
+		_mm256_set1_epi64x(gv_powers_of_ten[2 * GV_PLACES_PER_DIGIT + exponent]);
+
+	/* A value's first word has the one-byte header, and then the flags. */
+	uint64 fixed_bits = 1 | (uint16) ~(GV_NUMERIC_SHORT_NEGATIVE | GV_NUMERIC_SHORT_WEIGHT_MASK)
+								<< 8;
+	uint64 expected = 1 | (GV_NUMERIC_FORMAT_SHORT | scale << GV_NUMERIC_SHORT_SCALE_SHIFT)
+							  << 8;
+	Size digits_offset = VARHDRSZ_SHORT + sizeof(uint16);
+	int row = 0;
+
+	for (; row + 4 <= count; row += 4)
+	{
+		Four heads = (Four) load_four(inputs + row, 0);
+		Four unused_bits = (digits_offset + sizeof(uint64)) * 8 - ((heads & 0xFE) << 2);
+		Four leading_zeroes =
+			(WORD_DIGITS - 1 - fraction_digits - (heads >> 8)) & GV_NUMERIC_SHORT_WEIGHT_MASK;
+		Four unusual = ((heads & fixed_bits) ^ expected) | leading_zeroes / WORD_DIGITS |
+					   (Four) (unused_bits > 64);
+
+		if (!_mm256_testz_si256((__m256i) unusual, (__m256i) unusual))
+			break;
+
+		/* Unlike C's shifts, these give zero for a distance of 64. */
+		__m256i digits = _mm256_sllv_epi64(
+			load_four(inputs + row, digits_offset) &
+				_mm256_srlv_epi64(_mm256_set1_epi64x(-1), (__m256i) unused_bits),
+			(__m256i) (leading_zeroes * 16));
+		__m256i pairs = _mm256_madd_epi16(digits, _mm256_set1_epi32(1 << 16 | BASE));
+		Four low = (Four) _mm256_mul_epu32((__m256i) ((Four) pairs >> (32 + shift)), factor);
+		Four magnitude = (Four) _mm256_mul_epu32(pairs, high_worth) + (low & PG_UINT32_MAX);
+		Four sign = (Four) ((heads & GV_NUMERIC_SHORT_NEGATIVE << 8) != 0);
+
+		_mm256_storeu_si256((__m256i_u *) (values + row),
+							(__m256i) ((magnitude ^ sign) - sign));
+	}
+	return row;
+}
+
+#endif
+
 /* Decodes rows for as long as they are usual and have one scale, and returns how many. */
 static pg_noinline int
 decode_uniform(const Datum *inputs, GvRows rows, int scale, Datum *values)
 {
 	int i = 0;
 
+#if GV_X86
+	if (gv_cpu_level >= GV_CPU_AVX2 && gv_rows_dense(rows))
+		i = decode_by_fours(inputs, rows.count, scale, values);
+#endif
 	while (i < rows.count &&
 		   decode_usual(DatumGetPointer(inputs[rows.index[i]]), scale, &values[rows.index[i]]))
 		i++;

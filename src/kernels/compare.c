@@ -12,6 +12,7 @@
 
 #include "utils/uuid.h"
 
+#include "base/cpu.h"
 #include "kernels/compare.h"
 #include "kernels/zone.h"
 
@@ -42,6 +43,29 @@ test_integers(const void *state, Datum left, Datum right, Datum *result)
 	return true;
 }
 
+/* With no selection to follow, the compiler can use vectors. */
+static void
+mark_integers(GvComparison comparison, const Datum *left, const Datum *right, int count,
+			  bool *restrict passes)
+{
+	bool if_less = comparison.variant & GV_LT;
+	bool if_equal = comparison.variant & GV_EQ;
+	bool if_greater = comparison.variant & GV_GT;
+
+	for (int row = 0; row < count; row++)
+	{
+		int64 a = gv_widen(left[row], comparison.left_width);
+		int64 b = gv_widen(right[row], comparison.right_width);
+
+		passes[row] = ((a < b) & if_less) | ((a == b) & if_equal) | ((a > b) & if_greater);
+	}
+}
+
+GV_CLONE(void, mark_integers,
+		 (GvComparison comparison, const Datum *left, const Datum *right, int count,
+		  bool *passes),
+		 (comparison, left, right, count, passes));
+
 static pg_attribute_always_inline GvRows
 compare_integers_of_width(GvCall *call, GvRows rows, uint16 *buffer, int width)
 {
@@ -54,7 +78,14 @@ static GvRows
 compare_integers(GvCall *call, GvRows rows, uint16 *buffer)
 {
 	GvComparison comparison = describe(call);
+	bool passes[GV_MAX_BATCH_ROWS];
 
+	if (gv_cpu_level > GV_CPU_PORTABLE && gv_rows_dense(rows))
+	{
+		mark_integers_cloned(comparison, call->columns[0]->values, call->columns[1]->values,
+							 rows.count, passes);
+		return gv_rows_where(rows, passes, true, buffer);
+	}
 	if (comparison.left_width == sizeof(int32) && comparison.right_width == sizeof(int32))
 		return compare_integers_of_width(call, rows, buffer, sizeof(int32));
 	if (comparison.left_width == sizeof(int64) && comparison.right_width == sizeof(int64))

@@ -88,10 +88,10 @@ gv_cells_prefetch(GvCells cells, uint32 position, Size width)
 {
 	const char *cell = gv_cell_at(cells, position, width);
 
-	__builtin_prefetch(cell);
-	__builtin_prefetch(cell + GV_CACHE_LINE_BYTES - 1);
-	if (width > GV_CACHE_LINE_BYTES / 4)
-		__builtin_prefetch(cell + (Size) 2 * GV_CACHE_LINE_BYTES - 1);
+	gv_prefetch_far(cell);
+	gv_prefetch_far(cell + GV_CACHE_LINE_BYTES - 1);
+	if (width > GV_CACHE_LINE_BYTES / 3)
+		gv_prefetch_far(cell + (Size) 2 * GV_CACHE_LINE_BYTES - 1);
 }
 
 /*

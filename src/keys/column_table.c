@@ -50,14 +50,44 @@ move_slots(GvCells cells, uint32 first, uint32 count, StringInfo set_aside)
 	gv_cells_move(cells, first, count, set_aside, sizeof(Slot), hash_slot);
 }
 
+/* Also begins to fetch the slots. */
 static void
 go_home(GvColumnTable *table, GvRows rows)
 {
-	uint32 capacity = table->cells.capacity;
+	GvCells cells = table->cells;
+	const uint64 *hashes = table->hashes;
+	uint32 *positions = table->positions;
 
 	for (int i = 0; i < rows.count; i++)
-		table->positions[rows.index[i]] =
-			gv_hash_reduce(table->hashes[rows.index[i]], capacity);
+	{
+		uint32 position = gv_hash_reduce(hashes[rows.index[i]], cells.capacity);
+
+		positions[rows.index[i]] = position;
+		gv_cells_prefetch(cells, position, sizeof(Slot));
+	}
+}
+
+/* Moves the rows whose slot has another hash on to the next, and returns them. */
+static GvRows
+pass_other_hashes(GvColumnTable *table, GvRows rows, uint16 *buffer)
+{
+	GvCells cells = table->cells;
+	const uint64 *hashes = table->hashes;
+	uint32 *positions = table->positions;
+	Size count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		Size row = rows.index[i];
+		Slot slot = *slot_at(cells, positions[row]);
+		bool other = (slot.id_plus_one != 0) & (slot.hash != (uint32) hashes[row]);
+		uint32 position = positions[row] + other;
+
+		positions[row] = position == cells.capacity ? 0 : position;
+		buffer[count] = row;
+		count += other;
+	}
+	return (GvRows){buffer, (int) count};
 }
 
 /* Phase 2.  Returns the rows that have a candidate. */
@@ -75,10 +105,6 @@ probe(GvColumnTable *table, GvGroups *groups, GvRows rows, uint32 *ids, uint16 *
 		int row = rows.index[i];
 		uint32 hash = hashes[row];
 		uint32 position = positions[row];
-
-		if (!inserting && i + GV_PREFETCH_ROWS < rows.count)
-			gv_cells_prefetch(cells, positions[rows.index[i + GV_PREFETCH_ROWS]], sizeof(Slot));
-
 		Slot *slot = slot_at(cells, position);
 
 		while ((slot->id_plus_one != 0) & (slot->hash != hash))
@@ -114,6 +140,7 @@ compare(GvColumnTable *table, GvGroups *groups, const GvColumn *const *columns,
 	memset(differs, false, groups->capacity);
 	for (int k = 0; k < groups->spec.nkeys; k++)
 	{
+		gv_values_prefetch(&groups->values[k], ids, rows);
 		gv_values_gather(&groups->values[k], ids, rows, table->stored);
 		gv_key_compare(&groups->spec.keys[k], columns[k], table->stored, rows, differs);
 		if (memchr(differs, true, groups->capacity) != NULL)
@@ -217,7 +244,10 @@ gv_column_table_find(GvColumnTable *table, GvGroups *groups, const GvColumn *con
 
 	uint16 buffer[GV_MAX_BATCH_ROWS];
 
+	/* Most of phase 2 is done in rounds, which have no branch to mispredict. */
 	go_home(table, rows);
+	for (GvRows rest = rows; rest.count > 0;)
+		rest = pass_other_hashes(table, rest, buffer);
 	for (GvRows rest = rows; rest.count > 0;)
 		rest = try_next_slot(table, groups, columns, rest, ids, buffer, false);
 	if (table->tree.nodes != NULL)

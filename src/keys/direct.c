@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/cpu.h"
 #include "batch/integer.h"
 #include "keys/direct.h"
 
@@ -37,23 +38,36 @@ entry(GvDirectIndex direct, const GvColumn *column, int row, bool nullable)
 	return Min(offset, direct.size);
 }
 
-static pg_attribute_always_inline GvRows
-find(GvDirectIndex direct, GvColumn column, GvRows rows, uint32 *ids, uint16 *buffer,
-	 bool nullable)
+/* Returns false if every row has a group. */
+static pg_attribute_always_inline bool
+find(GvDirectIndex direct, GvColumn column, GvRows rows, uint32 *ids, bool nullable, bool dense)
 {
-	int count = 0;
+	uint32 all_ids = 0;
 
+#pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
 	{
-		int row = rows.index[i];
-		uint32 id = direct.ids[entry(direct, &column, row, nullable)] - 1;
+		int row = dense ? i : rows.index[i];
 
-		ids[row] = id;
-		buffer[count] = row;
-		count += id == GV_NO_GROUP;
+		ids[row] = direct.ids[entry(direct, &column, row, nullable)] - 1;
+		all_ids |= ids[row];
 	}
-	return (GvRows){buffer, count};
+	return all_ids == GV_NO_GROUP;
 }
+
+static bool
+look_up(const GvDirectIndex *direct, const GvColumn *column, GvRows rows, uint32 *ids)
+{
+	if (column->has_nulls)
+		return find(*direct, *column, rows, ids, true, false);
+	if (gv_rows_dense(rows))
+		return find(*direct, *column, rows, ids, false, true);
+	return find(*direct, *column, rows, ids, false, false);
+}
+
+GV_CLONE(bool, look_up,
+		 (const GvDirectIndex *direct, const GvColumn *column, GvRows rows, uint32 *ids),
+		 (direct, column, rows, ids));
 
 GvRows
 gv_direct_find(const GvDirectIndex *direct, const GvColumn *column, GvRows rows, uint32 *ids,
@@ -61,9 +75,9 @@ gv_direct_find(const GvDirectIndex *direct, const GvColumn *column, GvRows rows,
 {
 	if (direct->size == 0)
 		return rows;
-	if (column->has_nulls)
-		return find(*direct, *column, rows, ids, buffer, true);
-	return find(*direct, *column, rows, ids, buffer, false);
+	return look_up_cloned(direct, column, rows, ids)
+			   ? gv_rows_by_group(rows, ids, false, buffer)
+			   : gv_rows_first(0);
 }
 
 /* Tries to take in the keys low .. high, with a margin wherever an end moves. */

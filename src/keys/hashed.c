@@ -125,9 +125,9 @@ size_class(int length)
 	return (length - 1) >> 3;
 }
 
-/* The class that all rows are in, or -1.  Looking at the rows between lets it vectorise. */
-static int
-common_class(const uint8 *lengths, GvRows rows)
+/* The classes that the rows may be in.  Looking at the rows between lets it vectorise. */
+static void
+bound_classes(const uint8 *lengths, GvRows rows, int *lowest, int *highest)
 {
 	uint8 shortest = PG_UINT8_MAX;
 	uint8 longest = 0;
@@ -137,36 +137,65 @@ common_class(const uint8 *lengths, GvRows rows)
 		shortest = Min(shortest, lengths[row]);
 		longest = Max(longest, lengths[row]);
 	}
-	return size_class(shortest) == size_class(longest) ? size_class(longest) : -1;
+	*lowest = size_class(Max(shortest, 1));
+	*highest = size_class(longest);
+}
+
+static uint16 *
+class_buffer(const Hashed *store, int cls)
+{
+	return store->class_rows + (Size) cls * store->groups.capacity;
+}
+
+/* For a dense selection, a pass over each class costs less than one that sorts. */
+static void
+select_class(Hashed *store, GvRows rows, int cls)
+{
+	const uint8 *lengths = store->packed.lengths;
+	uint8 shortest = cls * 8 + 1;
+	bool belongs[GV_MAX_BATCH_ROWS];
+
+	for (int row = 0; row < rows.count; row++)
+		belongs[row] = (uint8) (lengths[row] - shortest) < 8;
+	store->classes[cls] = gv_rows_where(rows, belongs, true, class_buffer(store, cls));
 }
 
 static void
-sort_by_class(Hashed *store, GvRows rows)
+deal_to_classes(Hashed *store, GvRows rows)
 {
 	const uint8 *lengths = store->packed.lengths;
-
-	memset(store->classes, 0, sizeof(store->classes));
-	if (rows.count == 0)
-		return;
-
-	int common = store->packing ? common_class(lengths, rows) : COLUMN_CLASS;
-
-	if (common >= 0)
-	{
-		store->classes[common] = rows;
-		return;
-	}
-
 	uint16 *ends[NCLASSES];
 
 	for (int cls = 0; cls < NCLASSES; cls++)
-		store->classes[cls].index = ends[cls] =
-			store->class_rows + (Size) cls * store->groups.capacity;
+		store->classes[cls].index = ends[cls] = class_buffer(store, cls);
 #pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
 		*ends[size_class(lengths[rows.index[i]])]++ = rows.index[i];
 	for (int cls = 0; cls < NCLASSES; cls++)
 		store->classes[cls].count = (int) (ends[cls] - store->classes[cls].index);
+}
+
+static void
+sort_by_class(Hashed *store, GvRows rows)
+{
+	int lowest = COLUMN_CLASS;
+	int highest = COLUMN_CLASS;
+
+	memset(store->classes, 0, sizeof(store->classes));
+	if (rows.count == 0)
+		return;
+	if (store->packing)
+		bound_classes(store->packed.lengths, rows, &lowest, &highest);
+
+	if (lowest == highest)
+		store->classes[lowest] = rows;
+	else if (!gv_rows_dense(rows))
+		deal_to_classes(store, rows);
+	else
+	{
+		for (int cls = lowest; cls <= highest; cls++)
+			select_class(store, rows, cls);
+	}
 }
 
 static GvRows

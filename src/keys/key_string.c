@@ -14,12 +14,15 @@
 #include "port/pg_bswap.h"
 
 #include "base/compat.h"
+#include "base/cpu.h"
 #include "base/hash.h"
 #include "base/prefetch.h"
 #include "keys/key.h"
 
 /* Up to here, two masked words beat a call to memcmp() or to the byte hash. */
 #define SHORT_BYTES 16
+
+StaticAssertDecl(GV_PACKED_BYTES == GV_PADDING, "a packed value is copied as one block");
 
 #define EIGHT_SPACES UINT64CONST(0x2020202020202020)
 
@@ -60,6 +63,20 @@ trim(const char *data, uint32 length)
 
 	return first + ((8 + second - first) & -(uint32) (second != 0));
 }
+
+#if GV_X86
+static inline GV_AVX2 uint32
+trim_avx2(const char *data, uint32 length)
+{
+	if (unlikely(length > GV_PADDING))
+		return gv_string_trim((GvString){data, length}).length;
+
+	uint64 spaces = (uint32) _mm256_movemask_epi8(
+		_mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i_u *) data), _mm256_set1_epi8(' ')));
+
+	return pg_leftmost_one_pos64(_bzhi_u64(~spaces, length) << 1 | 1);
+}
+#endif
 
 static pg_noinline Payload
 fetch_payload(Datum value, bool trimmed)
@@ -132,16 +149,16 @@ bytes_differ(const char *left, const char *right, uint32 length)
 static pg_attribute_always_inline void
 compare_strings(const Datum *left, const Datum *right, GvRows rows, bool *differs, bool trimmed)
 {
+	/* The right side is a group's stored key, and so may be anywhere. */
+	for (int i = 0; i < rows.count; i++)
+	{
+		gv_prefetch_far(DatumGetPointer(right[rows.index[i]]));
+		gv_prefetch_far(DatumGetPointer(right[rows.index[i]]) + GV_CACHE_LINE_BYTES - 1);
+	}
+
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		const char *coming =
-			DatumGetPointer(right[rows.index[Min(i + GV_PREFETCH_ROWS, rows.count - 1)]]);
-
-		/* The right side is a group's stored key, and so may be anywhere. */
-		__builtin_prefetch(coming);
-		__builtin_prefetch(coming + GV_CACHE_LINE_BYTES - 1);
-
 		Payload a = open_payload(left[row], trimmed);
 		Payload b = open_payload(right[row], trimmed);
 
@@ -153,11 +170,14 @@ compare_strings(const Datum *left, const Datum *right, GvRows rows, bool *differ
 
 /*
  * The packed form is a varlena with a short header.  That tells \x61 from \x6100,
- * and one column's end from the next one's start.
+ * and one column's end from the next one's start.  "trimmer" is a literal, or NULL.
  */
 static pg_attribute_always_inline void
-pack_strings(const Datum *values, GvRows rows, GvPackedRows packed, bool trimmed)
+pack_strings(const Datum *values, GvRows rows, GvPackedRows packed,
+			 uint32 (*trimmer)(const char *data, uint32 length))
 {
+	bool trimmed = trimmer != NULL;
+
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
@@ -169,9 +189,9 @@ pack_strings(const Datum *values, GvRows rows, GvPackedRows packed, bool trimmed
 			uint32 size = VARSIZE_1B(pointer);
 
 			if (trimmed)
-				size = VARHDRSZ_SHORT + trim(VARDATA_1B(pointer), size - VARHDRSZ_SHORT);
+				size = VARHDRSZ_SHORT + trimmer(VARDATA_1B(pointer), size - VARHDRSZ_SHORT);
 			gv_packed_advance(packed, row, size);
-			memcpy(end, pointer, GV_PACKED_BYTES);
+			gv_copy_block(end, pointer);
 			if (trimmed)
 				SET_VARSIZE_1B(end, size);
 			continue;
@@ -215,9 +235,18 @@ compare_bytes_key(GvKey *key, const Datum *left, const Datum *right, GvRows rows
 }
 
 static void
+pack_bytes(const Datum *values, GvRows rows, GvPackedRows packed)
+{
+	pack_strings(values, rows, packed, NULL);
+}
+
+GV_CLONE(void, pack_bytes, (const Datum *values, GvRows rows, GvPackedRows packed),
+		 (values, rows, packed));
+
+static void
 pack_bytes_key(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
 {
-	pack_strings(values, rows, packed, false);
+	pack_bytes_cloned(values, rows, packed);
 }
 
 static void
@@ -233,10 +262,25 @@ compare_bpchar_key(GvKey *key, const Datum *left, const Datum *right, GvRows row
 	compare_strings(left, right, rows, differs, true);
 }
 
+#if GV_X86
+static GV_AVX2 __attribute__((flatten)) void
+pack_bpchar_avx2(const Datum *values, GvRows rows, GvPackedRows packed)
+{
+	pack_strings(values, rows, packed, trim_avx2);
+}
+#endif
+
 static void
 pack_bpchar_key(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packed)
 {
-	pack_strings(values, rows, packed, true);
+#if GV_X86
+	if (gv_cpu_level >= GV_CPU_AVX2)
+	{
+		pack_bpchar_avx2(values, rows, packed);
+		return;
+	}
+#endif
+	pack_strings(values, rows, packed, trim);
 }
 
 const GvKeyKind gv_key_string = {hash_bytes_key, compare_bytes_key, pack_bytes_key,

@@ -24,6 +24,15 @@ gv_rows_by_group(GvRows rows, const uint32 *ids, bool known, uint16 *buffer)
 {
 	int count = 0;
 
+	if (gv_rows_dense(rows))
+	{
+		bool missing[GV_MAX_BATCH_ROWS];
+
+		for (int row = 0; row < rows.count; row++)
+			missing[row] = ids[row] == GV_NO_GROUP;
+		return gv_rows_where(rows, missing, !known, buffer);
+	}
+
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];

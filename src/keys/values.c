@@ -13,6 +13,7 @@
 
 #include "access/tupmacs.h"
 
+#include "base/prefetch.h"
 #include "keys/values.h"
 
 /* The widest cell for a varlena.  It is filled by whole words, from a padded value. */
@@ -200,6 +201,17 @@ gather_cells(GvArray cells, const uint32 *ids, GvRows rows, Datum *result, bool 
 			result[row] = PointerGetDatum(VARATT_IS_1B(cell) ? cell : pointer);
 		}
 	}
+}
+
+void
+gv_values_prefetch(const GvValues *values, const uint32 *ids, GvRows rows)
+{
+	GvArray cells = values->cells;
+
+	if (((Size) cells.nsegments << cells.shift) * cells.width <= GV_CACHED_BYTES)
+		return;
+	for (int i = 0; i < rows.count; i++)
+		gv_prefetch_far(gv_array_at(&cells, ids[rows.index[i]]));
 }
 
 void

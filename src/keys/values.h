@@ -30,6 +30,9 @@ extern Size gv_values_bytes_needed(const GvValues *values, uint32 ngroups,
 extern void gv_values_append(GvValues *values, uint32 ngroups, const GvColumn *column,
 							 const uint16 *rows, int count);
 
+/* Prepares for gathering from groups that are in no order. */
+extern void gv_values_prefetch(const GvValues *values, const uint32 *ids, GvRows rows);
+
 /* Fills each selected row of "result" from the group ids[row]. */
 extern void gv_values_gather(const GvValues *values, const uint32 *ids, GvRows rows,
 							 GvColumn *result);

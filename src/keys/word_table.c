@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/cpu.h"
 #include "base/hash.h"
 #include "keys/word_table.h"
 
@@ -21,26 +22,45 @@ load_key(GvWordKeys keys, Size row, int nwords)
 	const char *bytes = DatumGetPointer(keys.starts[row]);
 	Words key = {0};
 
+#pragma GCC unroll 4
 	for (int w = 0; w < nwords - 1; w++)
 		key.word[w] = gv_load_word(bytes + w * 8);
 	key.word[nwords - 1] = gv_string_word(bytes, keys.lengths[row], nwords - 1);
 	return key;
 }
 
-static pg_attribute_always_inline uint32
-hash_key(Words key, uint64 finisher, int nwords)
+static pg_attribute_always_inline uint64
+fold_words(Words key, int nwords)
 {
 	uint64 hash = GV_HASH_SEED;
 
+#pragma GCC unroll 4
 	for (int w = 0; w < nwords; w++)
 		hash = gv_hash_add(hash, key.word[w]);
-	return (hash * finisher) >> 32;
+	return hash;
 }
 
-static pg_attribute_always_inline uint32
-home(GvCells cells, Words key, uint64 finisher, int nwords)
+#if GV_X86
+/* CRC32C is linear: alone, it would give one hash to all values that end in their own CRC. */
+static inline GV_AVX2 uint64
+crc_words(Words key, int nwords)
 {
-	return gv_hash_reduce(hash_key(key, finisher, nwords), cells.capacity);
+	uint64 crc = PG_UINT32_MAX;
+
+#pragma GCC unroll 4
+	for (int w = 0; w < nwords; w++)
+		crc = _mm_crc32_u64(crc, key.word[w]);
+	return crc + key.word[nwords - 1];
+}
+#endif
+
+/* One of those two.  The loops below take it as a literal. */
+typedef uint64 (*Mix)(Words key, int nwords);
+
+static pg_attribute_always_inline uint32
+home(GvCells cells, Words key, uint64 finisher, int nwords, Mix mix)
+{
+	return gv_hash_reduce((mix(key, nwords) * finisher) >> 32, cells.capacity);
 }
 
 static pg_attribute_always_inline char *
@@ -61,94 +81,116 @@ cell_differs(const char *cell, Words key, int nwords)
 {
 	uint64 difference = 0;
 
+#pragma GCC unroll 4
 	for (int w = 0; w < nwords; w++)
 		difference |= gv_load_word(cell + w * 8) ^ key.word[w];
 	return difference != 0;
 }
 
-/* Goes on from *position to the key's cell, or to the free one where it belongs. */
+/* Goes on from "cell", at *position, to the key's cell or to the free one where it belongs. */
 static pg_attribute_always_inline char *
-probe(GvCells cells, Words key, uint32 *position, int nwords)
+probe(GvCells cells, char *cell, Words key, uint32 *position, int nwords)
 {
-	char *cell = cell_at(cells, *position, nwords);
-
-	while (unlikely(cell_differs(cell, key, nwords)) && cell_id(cell, nwords) != GV_NO_GROUP)
+	while (unlikely(cell_differs(cell, key, nwords) & (cell_id(cell, nwords) != GV_NO_GROUP)))
 		cell = gv_cells_step(cells, cell, position, CELL_BYTES(nwords));
 	return cell;
 }
 
+/* The table is sparse, so nearly every key is at home. */
+static pg_attribute_always_inline bool
+find_cached(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords, Mix mix,
+			bool one_segment)
+{
+	char *first_segment = cells.segments[0];
+	uint64 finisher = gv_hash_finisher();
+	uint32 all_ids = 0;
+
+#pragma GCC unroll 2
+	for (int i = 0; i < rows.count; i++)
+	{
+		Size row = rows.index[i];
+		Words key = load_key(keys, row, nwords);
+		uint32 position = home(cells, key, finisher, nwords, mix);
+		char *cell = one_segment ? first_segment + position * CELL_BYTES(nwords)
+								 : cell_at(cells, position, nwords);
+
+		if (unlikely(cell_differs(cell, key, nwords)))
+			cell = probe(cells, cell, key, &position, nwords);
+
+		uint32 id = cell_id(cell, nwords);
+
+		keys.positions[row] = position;
+		ids[row] = id;
+		all_ids |= id;
+	}
+	return all_ids == GV_NO_GROUP;
+}
+
+/* Sets each row's position to its home, and begins to fetch that cell. */
 static pg_attribute_always_inline void
-go_home(GvCells cells, GvWordKeys keys, GvRows rows, int nwords)
+go_home(GvCells cells, GvWordKeys keys, GvRows rows, int nwords, Mix mix)
 {
 	uint64 finisher = gv_hash_finisher();
 
 	for (int i = 0; i < rows.count; i++)
 	{
-		int row = rows.index[i];
+		Size row = rows.index[i];
+		uint32 position = home(cells, load_key(keys, row, nwords), finisher, nwords, mix);
 
-		keys.positions[row] = home(cells, load_key(keys, row, nwords), finisher, nwords);
+		keys.positions[row] = position;
+		gv_cells_prefetch(cells, position, CELL_BYTES(nwords));
 	}
 }
 
-static pg_attribute_always_inline bool
-find_cached(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords)
+/* Looks at one cell for each row, the next if "onward".  Returns those that met another key. */
+static pg_attribute_always_inline GvRows
+try_cells(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, uint16 *buffer, int nwords,
+		  bool onward)
 {
-	uint64 finisher = gv_hash_finisher();
-	uint32 all_ids = 0;
+	Size count = 0;
 
 	for (int i = 0; i < rows.count; i++)
 	{
-		int row = rows.index[i];
-		Words key = load_key(keys, row, nwords);
-		uint32 position = home(cells, key, finisher, nwords);
-		uint32 id = cell_id(probe(cells, key, &position, nwords), nwords);
+		Size row = rows.index[i];
+		uint32 position = keys.positions[row];
 
-		keys.positions[row] = position;
+		if (onward)
+			keys.positions[row] = position = gv_cells_next(cells, position);
+
+		const char *cell = cell_at(cells, position, nwords);
+		uint32 id = cell_id(cell, nwords);
+
 		ids[row] = id;
-		all_ids |= id;
+		buffer[count] = row;
+		count += cell_differs(cell, load_key(keys, row, nwords), nwords) & (id != GV_NO_GROUP);
 	}
-	return all_ids == GV_NO_GROUP;
+	return (GvRows){buffer, (int) count};
 }
 
-/* A row that repeats the last one's key starts where that one's probe ended. */
-static pg_attribute_always_inline bool
-find_prefetching(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords)
+/*
+ * In a fuller table, how far a probe goes cannot be predicted, and a wrong guess would
+ * wait for memory.  So all rows take each step together, without a branch.
+ */
+static pg_attribute_always_inline void
+find_in_rounds(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords, Mix mix)
 {
-	uint32 all_ids = 0;
-	uint32 last_home = PG_UINT32_MAX;
-	uint32 position = 0;
+	uint16 buffer[GV_MAX_BATCH_ROWS];
 
-	go_home(cells, keys, rows, nwords);
-	for (int i = 0; i < Min(rows.count, GV_PREFETCH_ROWS); i++)
-		gv_cells_prefetch(cells, keys.positions[rows.index[i]], CELL_BYTES(nwords));
-
-	for (int i = 0; i < rows.count; i++)
-	{
-		int row = rows.index[i];
-		Words key = load_key(keys, row, nwords);
-
-		if (likely(i + GV_PREFETCH_ROWS < rows.count))
-			gv_cells_prefetch(cells, keys.positions[rows.index[i + GV_PREFETCH_ROWS]],
-							  CELL_BYTES(nwords));
-		if (keys.positions[row] != last_home ||
-			cell_differs((const char *) load_key(keys, rows.index[i - 1], nwords).word, key,
-						 nwords))
-			position = last_home = keys.positions[row];
-
-		uint32 id = cell_id(probe(cells, key, &position, nwords), nwords);
-
-		keys.positions[row] = position;
-		ids[row] = id;
-		all_ids |= id;
-	}
-	return all_ids == GV_NO_GROUP;
+	go_home(cells, keys, rows, nwords, mix);
+	rows = try_cells(cells, keys, rows, ids, buffer, nwords, false);
+	while (rows.count > 0)
+		rows = try_cells(cells, keys, rows, ids, buffer, nwords, true);
 }
 
 static pg_attribute_always_inline bool
-find(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords)
+find(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords, Mix mix)
 {
-	return gv_cells_cached(cells) ? find_cached(cells, keys, rows, ids, nwords)
-								  : find_prefetching(cells, keys, rows, ids, nwords);
+	if (cells.capacity <= GV_SEGMENT_CELLS)
+		return find_cached(cells, keys, rows, ids, nwords, mix, true);
+	if (gv_cells_cached(cells))
+		return find_cached(cells, keys, rows, ids, nwords, mix, false);
+	find_in_rounds(cells, keys, rows, ids, nwords, mix);
+	return true;
 }
 
 static pg_attribute_always_inline void
@@ -163,13 +205,14 @@ insert(GvCells cells, GvWordKeys keys, GvRows rows, GvGroups *groups, uint32 *id
 
 		/* The cell is still free, unless an earlier row of this batch has taken it. */
 		if (cell_id(cell, nwords) != GV_NO_GROUP)
-			cell = probe(cells, key, &position, nwords);
+			cell = probe(cells, cell, key, &position, nwords);
 
 		uint32 id = cell_id(cell, nwords);
 
 		if (id == GV_NO_GROUP)
 		{
 			id = gv_store_new_group(groups, row);
+#pragma GCC unroll 4
 			for (int w = 0; w < nwords; w++)
 				memcpy(cell + w * 8, &key.word[w], sizeof(uint64));
 			*(uint32 *) (cell + nwords * sizeof(uint64)) = id + 1;
@@ -178,63 +221,123 @@ insert(GvCells cells, GvWordKeys keys, GvRows rows, GvGroups *groups, uint32 *id
 	}
 }
 
+StaticAssertDecl(GV_PACKED_WORDS == 4, "each size class has its case below");
+
+static pg_attribute_always_inline bool
+find_in_class(GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids, Mix mix)
+{
+	if (table->nwords == 1)
+		return find(table->cells, keys, rows, ids, 1, mix);
+	if (table->nwords == 2)
+		return find(table->cells, keys, rows, ids, 2, mix);
+	if (table->nwords == 3)
+		return find(table->cells, keys, rows, ids, 3, mix);
+	return find(table->cells, keys, rows, ids, 4, mix);
+}
+
 static pg_attribute_always_inline uint32
-hash_cell(const char *cell, Size width)
+hash_cell(const char *cell, Size width, Mix mix)
 {
 	Words key = {0};
 
 	memcpy(key.word, cell, width - sizeof(uint32));
-	return hash_key(key, gv_hash_finisher(), (int) (width / sizeof(uint64)));
+	return (mix(key, (int) (width / sizeof(uint64))) * gv_hash_finisher()) >> 32;
 }
 
-StaticAssertDecl(GV_PACKED_WORDS == 4, "each size class has its case below");
-
-static void
-move_cells(GvCells cells, uint32 first, uint32 count, StringInfo set_aside)
+static pg_attribute_always_inline void
+move_in_class(GvCells cells, uint32 first, uint32 count, StringInfo set_aside, GvCellHash hash)
 {
 	if (cells.width == CELL_BYTES(1))
-		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(1), hash_cell);
+		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(1), hash);
 	else if (cells.width == CELL_BYTES(2))
-		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(2), hash_cell);
+		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(2), hash);
 	else if (cells.width == CELL_BYTES(3))
-		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(3), hash_cell);
+		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(3), hash);
 	else
-		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(4), hash_cell);
+		gv_cells_move(cells, first, count, set_aside, CELL_BYTES(4), hash);
 }
+
+static inline uint32
+fold_cell(const char *cell, Size width)
+{
+	return hash_cell(cell, width, fold_words);
+}
+
+static void
+move_by_fold(GvCells cells, uint32 first, uint32 count, StringInfo set_aside)
+{
+	move_in_class(cells, first, count, set_aside, fold_cell);
+}
+
+static bool
+find_by_fold(GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids)
+{
+	return find_in_class(table, keys, rows, ids, fold_words);
+}
+
+#if GV_X86
+static inline GV_AVX2 uint32
+crc_cell(const char *cell, Size width)
+{
+	return hash_cell(cell, width, crc_words);
+}
+
+static GV_AVX2 __attribute__((flatten)) void
+move_by_crc(GvCells cells, uint32 first, uint32 count, StringInfo set_aside)
+{
+	move_in_class(cells, first, count, set_aside, crc_cell);
+}
+
+static GV_AVX2 __attribute__((flatten)) bool
+find_by_crc(GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids)
+{
+	return find_in_class(table, keys, rows, ids, crc_words);
+}
+#endif
+
+struct GvWordMethods
+{
+	bool (*find)(GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids);
+	GvMove move;
+};
 
 void
 gv_word_table_init(GvWordTable *table, int nwords)
 {
-	*table = (GvWordTable){.cells.width = CELL_BYTES(nwords), .nwords = nwords};
+	static const struct GvWordMethods by_fold = {find_by_fold, move_by_fold};
+
+	*table =
+		(GvWordTable){.cells.width = CELL_BYTES(nwords), .nwords = nwords, .methods = &by_fold};
+#if GV_X86
+	static const struct GvWordMethods by_crc = {find_by_crc, move_by_crc};
+
+	if (gv_cpu_level >= GV_CPU_AVX2)
+		table->methods = &by_crc;
+#endif
 }
 
 bool
 gv_word_table_find(GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids)
 {
 	table->cells.sought = rows.count;
-	if (table->cells.capacity == 0)
-	{
-		for (int i = 0; i < rows.count; i++)
-			ids[rows.index[i]] = GV_NO_GROUP;
-		return rows.count > 0;
-	}
-	if (table->nwords == 1)
-		return find(table->cells, keys, rows, ids, 1);
-	if (table->nwords == 2)
-		return find(table->cells, keys, rows, ids, 2);
-	if (table->nwords == 3)
-		return find(table->cells, keys, rows, ids, 3);
-	return find(table->cells, keys, rows, ids, 4);
+	if (table->cells.capacity > 0 && rows.count > 0)
+		return table->methods->find(table, keys, rows, ids);
+
+	for (int i = 0; i < rows.count; i++)
+		ids[rows.index[i]] = GV_NO_GROUP;
+	return rows.count > 0;
 }
 
 bool
 gv_word_table_reserve(GvWordTable *table, GvWordKeys keys, GvRows rows, GvBudget *budget)
 {
 	uint32 capacity = table->cells.capacity;
-	bool granted = gv_cells_reserve(&table->cells, rows.count, budget, move_cells);
+	uint32 ids[GV_MAX_BATCH_ROWS];
+	bool granted = gv_cells_reserve(&table->cells, rows.count, budget, table->methods->move);
 
+	/* The rows' places have moved. */
 	if (table->cells.capacity != capacity)
-		go_home(table->cells, keys, rows, table->nwords);
+		table->methods->find(table, keys, rows, ids);
 	return granted;
 }
 

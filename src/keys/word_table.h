@@ -20,11 +20,12 @@ typedef struct GvWordTable
 {
 	GvCells cells;
 	int nwords;
+	const struct GvWordMethods *methods; /* for its hash function */
 } GvWordTable;
 
 extern void gv_word_table_init(GvWordTable *table, int nwords);
 
-/* Sets ids[row] for each row, to GV_NO_GROUP if its key is not there.  Is any so? */
+/* Sets ids[row] for each row, to GV_NO_GROUP if its key is not there.  May any be so? */
 extern bool gv_word_table_find(GvWordTable *table, GvWordKeys keys, GvRows rows, uint32 *ids);
 
 /* These two take the rows that the last lookup did not find. */

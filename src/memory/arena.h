@@ -60,6 +60,15 @@ gv_arena_alloc(GvArena *arena, Size bytes, Size alignment)
 	return start;
 }
 
+/* Copies GV_PADDING bytes.  As a vector type, they take the widest registers that there are. */
+static inline void
+gv_copy_block(char *to, const char *from)
+{
+	typedef char Block __attribute__((vector_size(GV_PADDING), aligned(1), may_alias));
+
+	*(Block *) to = *(const Block *) from;
+}
+
 /*
  * Copies from one padded place to another, and may overwrite the padding.  For
  * short values, whole blocks are faster than a call to memcpy().
@@ -67,11 +76,11 @@ gv_arena_alloc(GvArena *arena, Size bytes, Size alignment)
 static inline void
 gv_copy_padded(char *to, const char *from, Size size)
 {
-	memcpy(to, from, GV_PADDING);
+	gv_copy_block(to, from);
 	if (likely(size <= GV_PADDING))
 		return;
 	if (size <= (Size) 2 * GV_PADDING)
-		memcpy(to + GV_PADDING, from + GV_PADDING, GV_PADDING);
+		gv_copy_block(to + GV_PADDING, from + GV_PADDING);
 	else
 		memcpy(to, from, size);
 }

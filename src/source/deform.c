@@ -15,6 +15,7 @@
 #include "access/tupdesc_details.h"
 #include "access/tupmacs.h"
 
+#include "base/cpu.h"
 #include "source/deform.h"
 #include "source/sweep.h"
 
@@ -261,20 +262,47 @@ fetch_words(const char *base, const uint32 *positions, int count, Datum *values,
 		values[i] = fetch_att(base + positions[i], true, typlen);
 }
 
+/* Copies the "stride" bytes that end with each value, which cannot reach outside its tuple. */
+static pg_attribute_always_inline void
+copy_short(const Cursors *cursors, const char *base, Size size, Datum *values, char *to,
+		   Size stride)
+{
+	const uint32 *positions = cursors->positions;
+	Size slack = stride - size;
+	int count = cursors->count;
+
+#pragma GCC unroll 4
+	for (int i = 0; i < count; i++)
+		memcpy(to + i * stride, base + positions[i] - slack, stride);
+	for (int i = 0; i < count; i++)
+		values[i] = PointerGetDatum(to + slack) + i * stride;
+}
+
 static void
-fetch_copies(const Cursors *cursors, const char *base, Size size, Datum *values, GvArena *arena)
+fetch_copies(const Cursors *cursors, const char *base, GvAttribute attribute, Datum *values,
+			 GvArena *arena)
 {
 	const char *page = cursors->page;
+	Size size = attribute.typlen;
+	Size stride = MAXALIGN(size);
+	bool may_shift = attribute.alignment == 1 || size == stride;
 	int count = cursors->count;
 	char *to = max_align(open_copies(arena, cursors));
 
-#pragma GCC unroll 2
-	for (int i = 0; i < count; i++, to += MAXALIGN(size))
+	arena->next = to + count * stride;
+	if (may_shift && stride == sizeof(uint64))
+		copy_short(cursors, base, size, values, to, sizeof(uint64));
+	else if (may_shift && stride == 2 * sizeof(uint64))
+		copy_short(cursors, base, size, values, to, 2 * sizeof(uint64));
+	else
 	{
-		values[i] = PointerGetDatum(to);
-		copy_out(to, page, base + cursors->positions[i], size);
+#pragma GCC unroll 2
+		for (int i = 0; i < count; i++, to += stride)
+		{
+			values[i] = PointerGetDatum(to);
+			copy_out(to, page, base + cursors->positions[i], size);
+		}
 	}
-	arena->next = to;
 }
 
 static void
@@ -317,7 +345,7 @@ step_fixed(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *aren
 	if (!attribute.byval && cursors->in_place)
 		fetch_pointers(cursors, base, attribute.typlen, values, arena);
 	else if (!attribute.byval)
-		fetch_copies(cursors, base, attribute.typlen, values, arena);
+		fetch_copies(cursors, base, attribute, values, arena);
 	else if (attribute.typlen == 4)
 		fetch_words(base, positions, count, values, 4);
 	else if (attribute.typlen == 8)
@@ -502,15 +530,12 @@ fill_missing(GvDeformer *deformer, const Cursors *cursors, int a, int first)
 	}
 }
 
-void
-gv_deform(GvDeformer *deformer, GvTuples tuples, int first)
+static void
+deform(GvDeformer *deformer, const GvTuples *tuples, int first)
 {
 	Cursors cursors;
 
-	if (tuples.count <= 0 || deformer->nattributes == 0)
-		return;
-
-	read_headers(&cursors, &tuples);
+	read_headers(&cursors, tuples);
 	gv_sweep_on();
 	cursors.in_place = deformer->in_place;
 	for (int a = 0; a < deformer->nattributes; a++)
@@ -530,4 +555,14 @@ gv_deform(GvDeformer *deformer, GvTuples tuples, int first)
 		if (cursors.min_natts <= a)
 			fill_missing(deformer, &cursors, a, first);
 	}
+}
+
+GV_CLONE(void, deform, (GvDeformer * deformer, const GvTuples *tuples, int first),
+		 (deformer, tuples, first));
+
+void
+gv_deform(GvDeformer *deformer, GvTuples tuples, int first)
+{
+	if (tuples.count > 0 && deformer->nattributes > 0)
+		deform_cloned(deformer, &tuples, first);
 }

@@ -75,6 +75,7 @@ def _random_settings(rng: Random, kind: str, size: int, may_loop: bool) -> list[
         *sometimes(0.4, "work_mem", "'64kB'", "'64kB'", "'200kB'"),
         *sometimes(0.7, "hash_mem_multiplier", 1),
         *sometimes(0.15, "groupvalues.debug_hash_bits", *bits),
+        *sometimes(0.5, "groupvalues.debug_instructions", "portable", "avx2"),
         *sometimes(0.6, "timezone", *(f"'{zone}'" for zone in ZONES)),
         *sometimes(0.15, "enable_seqscan", "off"),
         *sometimes(0.3, "enable_partitionwise_aggregate", "on"),
