@@ -51,6 +51,7 @@ FROM unnest(ARRAY[
 	$$SELECT date_trunc($1, at), count(*) FROM sample GROUP BY date_trunc('day', at) ORDER BY date_trunc('day', at)$$,
 	'SELECT extract($1 FROM at), id / $2 + $3 FROM sample GROUP BY ROLLUP (extract(year FROM at), id / $4)',
 	'SELECT count(*) FROM (SELECT DISTINCT id % $1 FROM sample ORDER BY id % 10) s',
+	'SELECT few IN ($1 /*, ... */), count(*) FROM sample GROUP BY few IN (1, 2, 3)',
 	'VACUUM; SELECT 1; SELECT count(*) FROM sample;',
 	'PREPARE p (int8) AS SELECT sum($1) FROM sample',
 	'DECLARE c CURSOR FOR SELECT count(*) FROM sample',

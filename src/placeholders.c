@@ -129,9 +129,15 @@ make_placeholder(Node *value, int number)
 }
 
 static bool
+is_value(const Node *node)
+{
+	return node != NULL && (IsA(node, A_Const) || IsA(node, ParamRef));
+}
+
+static bool
 find_values(Node *node, void *values)
 {
-	if (node != NULL && (IsA(node, A_Const) || IsA(node, ParamRef)))
+	if (is_value(node))
 		*(List **) values = lappend(*(List **) values, node);
 	return raw_expression_tree_walker(node, find_values, values);
 }
@@ -236,6 +242,37 @@ match_with_keys(SelectStmt *select, List *keys)
 			match_with_key((Node *) outputs, key);
 		}
 	}
+}
+
+static List *
+shortened(List *items)
+{
+	ListCell *cell;
+
+	foreach(cell, items)
+	{
+		Node *item = lfirst(cell);
+
+		if (!is_value(IsA(item, TypeCast) ? ((TypeCast *) item)->arg : item))
+			return items;
+	}
+	return list_truncate(items, 1);
+}
+
+/* From 18, one placeholder stands for a whole list of constants. */
+static bool
+shorten_lists(Node *node, void *unused)
+{
+	A_ArrayExpr *array = (A_ArrayExpr *) node;
+	A_Expr *test = (A_Expr *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, A_ArrayExpr))
+		array->elements = shortened(array->elements);
+	else if (IsA(node, A_Expr) && test->kind == AEXPR_IN)
+		test->rexpr = (Node *) shortened((List *) test->rexpr);
+	return raw_expression_tree_walker(node, shorten_lists, NULL);
 }
 
 static bool
@@ -389,6 +426,7 @@ gv_analyze_with_placeholders(RawStmt *statement, const char *text, List *declare
 	attempt_with_guesses(&analysis);
 	if (failed_on_keys(&analysis))
 	{
+		shorten_lists(statement->stmt, NULL);
 		match_all_keys(statement->stmt, NULL);
 		attempt_with_guesses(&analysis);
 	}

@@ -128,4 +128,4 @@ def test_random_queries(server: Server) -> None:
         FROM pg_stat_statements WHERE query ~* '^(explain .*)?select.*\\$1'""")
     unread = [row for row in errors if row[0] is not None]
     assert len(errors) > 100
-    assert len(unread) < 0.05 * len(errors), unread
+    assert len(unread) < 0.02 * len(errors), unread
