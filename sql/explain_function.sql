@@ -52,6 +52,7 @@ FROM unnest(ARRAY[
 	'SELECT extract($1 FROM at), id / $2 + $3 FROM sample GROUP BY ROLLUP (extract(year FROM at), id / $4)',
 	'SELECT count(*) FROM (SELECT DISTINCT id % $1 FROM sample ORDER BY id % 10) s',
 	'SELECT few IN ($1 /*, ... */), count(*) FROM sample GROUP BY few IN (1, 2, 3)',
+	'SELECT extract(year FROM at), extract($1 FROM at) FROM sample GROUP BY extract(year FROM at)',
 	'VACUUM; SELECT 1; SELECT count(*) FROM sample;',
 	'PREPARE p (int8) AS SELECT sum($1) FROM sample',
 	'DECLARE c CURSOR FOR SELECT count(*) FROM sample',

@@ -172,12 +172,7 @@ restore_placeholders(Node *node, void *text)
 	if (IsA(node, TypeCast))
 		restore_placeholder(((TypeCast *) node)->arg, text);
 	else if (IsA(node, FuncCall) && call->args != NIL)
-	{
 		restore_placeholder(linitial(call->args), text);
-
-		/* To be shown in its special syntax, EXTRACT would need a constant too. */
-		call->funcformat = COERCE_EXPLICIT_CALL;
-	}
 	return raw_expression_tree_walker(node, restore_placeholders, text);
 }
 
@@ -339,13 +334,30 @@ set_hooks(ParseState *state, void *analysis)
 	state->p_coerce_param_hook = coerce_param;
 }
 
+/* The server shows EXTRACT and its like in their own syntax, and expects constants there. */
+static bool
+drop_special_syntax(Node *node, void *unused)
+{
+	FuncCall *call = (FuncCall *) node;
+	ListCell *cell;
+
+	foreach(cell, node != NULL && IsA(node, FuncCall) ? call->args : NIL)
+	{
+		if (IsA(lfirst(cell), ParamRef))
+			call->funcformat = COERCE_EXPLICIT_CALL;
+	}
+	return raw_expression_tree_walker(node, drop_special_syntax, NULL);
+}
+
 static void
 analyze(void *argument)
 {
 	Analysis *analysis = argument;
+	RawStmt *statement = copyObjectImpl(analysis->statement);
 
-	analysis->query = parse_analyze_withcb(copyObjectImpl(analysis->statement), analysis->text,
-										   set_hooks, analysis, NULL);
+	drop_special_syntax(statement->stmt, NULL);
+	analysis->query =
+		parse_analyze_withcb(statement, analysis->text, set_hooks, analysis, NULL);
 }
 
 static void

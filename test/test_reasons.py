@@ -9,7 +9,6 @@ from client import Connection
 from databases import CREATE, Database
 from generator.cases import KINDS, Generator
 from generator.datatypes import DEFINITIONS
-from generator.surroundings import NOTHING
 from runner.plans import Node, Plan, walk
 from servers import EVENTS, ROOT, Server, Servers
 
@@ -105,8 +104,8 @@ def test_random_queries(server: Server) -> None:
                                  *DEFINITIONS).connect("SELECT pg_stat_statements_reset()")
     generator = Generator(1)
     created = set()
-    for case in (generator.case(list(KINDS)) for _ in range(600)):
-        if case.surrounding != NOTHING:
+    for case in (generator.case(list(KINDS)) for _ in range(400)):
+        if case.surrounding.explained.startswith("EXECUTE"):
             continue
         for table in case.query.tables:
             if table.name not in created:
@@ -114,9 +113,8 @@ def test_random_queries(server: Server) -> None:
                 for statement in ("RESET ALL", *table.statements):
                     connection.rows(statement)
         script = case.script()
-        connection.rows("; ".join([*script.setup, "SET pg_stat_statements.track_planning = on",
-                                   "SET pg_stat_statements.track = 'all'"]))
         try:
+            connection.rows("; ".join(script.setup))
             plan = connection.plan(script.explained)
         except (psycopg.DataError, psycopg.ProgrammingError):
             continue

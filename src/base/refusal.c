@@ -17,8 +17,8 @@ static const char *const reasons[] = {
 	[GV_REFUSED_MAY_STOP_EARLY] = "The input is sorted, and the query may not need all of it.",
 	[GV_REFUSED_VOLATILE_QUERY] =
 		"The input is sorted, and the query calls a volatile function.",
-	[GV_REFUSED_VOLATILE_INPUT] =
-		"The input calls a volatile function, which could change what a stable one returns.",
+	[GV_REFUSED_VOLATILE_INPUT] = "It would work ahead of a volatile function or a writing "
+								  "CTE, which could change its results.",
 	[GV_REFUSED_ORDER_SHOWS] = "An aggregate such as array_agg would show a new order of rows.",
 	[GV_REFUSED_SORTED_PLAN] =
 		"The planner chose a plan that sorts, and hashing does not look cheaper.",

@@ -210,9 +210,11 @@ add_expr(StringInfo label, const GvLabeller *labeller, GvPlace place, const char
 /* Finds the first relation that a plan reads.  A subquery's alias may be of the server's
  * making. */
 static bool
-first_relation(Plan *plan, int *relation)
+first_relation(Plan *root, int *relation)
 {
-	while (IsA(plan, SubqueryScan) ||
+	Plan *plan = root;
+
+	while ((plan != root && IsA(plan, SubqueryScan)) ||
 		   !bms_get_singleton_member(named_relations(plan), relation))
 	{
 		List *children = gv_plan_children(plan);
