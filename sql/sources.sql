@@ -188,6 +188,18 @@ CALL expect(node_ran('{"Source": "heap pages"}') AND
 			pg_stat_get_xact_tuples_fetched('indexed'::regclass) - :fetched = :count, 'a bitmap''s rows are counted');
 COMMIT;
 
+-- A condition that reads no column is tested once for each scan, before anything beneath it.
+CALL default_settings();
+CALL same($$SELECT few, sum(id) FROM sample WHERE now() > '2000-01-01' GROUP BY few$$, source => 'heap pages');
+CALL same($$SELECT sum(1 / (id - 7)) FROM sample WHERE now() < '2000-01-01' AND 1 / (id - 9) > 0$$, source => 'heap pages');
+CALL same('SELECT count(*) FROM sample WHERE 1 / (SELECT min(few) FROM sample) > 0', error => '22012');
+CALL same('SELECT n, (SELECT sum(a.id) FROM sample a JOIN sample b ON a.many = b.id AND b.few < n WHERE n % 2 = 0)
+		   FROM (VALUES (1), (2), (2), (3), (NULL), (6), (5), (4)) v (n)', source => 'batch join');
+CALL parallel_settings();
+CALL same($$SELECT count(*) FROM sample a JOIN sample b ON a.many = b.id WHERE current_setting('jit') = 'off'$$, source => 'batch join');
+CALL same($$SELECT count(*) FROM sample a JOIN sample b ON a.many = b.id WHERE current_setting('jit') = 'on'$$, source => 'batch join');
+CALL default_settings();
+
 -- Another table access method, even one that is the heap in disguise.
 CREATE ACCESS METHOD second_heap TYPE TABLE HANDLER heap_tableam_handler;
 CREATE TABLE elsewhere USING second_heap AS SELECT * FROM sample;

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 
 #include "expr/outputs.h"
@@ -24,6 +25,7 @@ typedef struct Projection
 	List *entries;		/* those of the target list that are evaluated */
 	GvOutputs *outputs; /* one for each; NULL if they are all Vars */
 	bool may_fail;
+	ResultState *gate; /* if the node has a one-time filter */
 } Projection;
 
 static bool
@@ -76,6 +78,18 @@ next_renamed(Projection *projection, GvBatchLimit limit)
 	return nrows;
 }
 
+/* The verdict is kept where the server keeps it, so the node's rescan calls for a new one. */
+static bool
+is_open(ResultState *gate)
+{
+	if (gate->rs_checkqual)
+	{
+		gate->rs_done = !ExecQualAndReset(gate->resconstantqual, gate->ps.ps_ExprContext);
+		gate->rs_checkqual = false;
+	}
+	return !gate->rs_done;
+}
+
 static int
 projection_next(GvSource *source, GvBatchLimit limit)
 {
@@ -85,6 +99,8 @@ projection_next(GvSource *source, GvBatchLimit limit)
 	int nrows;
 	ListCell *cell;
 
+	if (projection->gate != NULL && !is_open(projection->gate))
+		return 0;
 	if (outputs == NULL)
 		return next_renamed(projection, limit);
 
@@ -207,8 +223,7 @@ gv_projection_create(PlanState *node, List *tlist, List *vars, GvWanted wanted, 
 static GvRefusal
 check_result(const Plan *plan, const GvInputRules *rules)
 {
-	if (outerPlan(plan) == NULL || plan->qual != NIL ||
-		((const Result *) plan)->resconstantqual != NULL)
+	if (outerPlan(plan) == NULL || plan->qual != NIL)
 		return GV_REFUSED_PLAN_FORM;
 	return gv_rules_allow(rules, (Node *) plan->targetlist) ? GV_ACCEPTED
 															: GV_REFUSED_EXPRESSION;
@@ -226,6 +241,8 @@ create_result(PlanState *node, GvWanted wanted, GvSourceContext *context)
 	List *tlist = node->plan->targetlist;
 	Projection *projection = compile_projection(node, tlist, wanted, context);
 
+	if (((const Result *) node->plan)->resconstantqual != NULL)
+		projection->gate = castNode(ResultState, node);
 	projection->input = gv_source_add_input(&projection->source, outerPlanState(node),
 											gv_projection_needs(tlist, wanted));
 	return &projection->source;

@@ -177,6 +177,8 @@ class Builder:
             self.query.where.append(self.expressions.make("bool", rng.choice((1, 1, 2, 3))))
         if rng.random() < (0.5 if parameter else 0.1):
             self.query.where.append(f"a.id > {parameter or rng.randrange(100)}")
+            if parameter and len(self.query.where) % 2 == 0:
+                self.query.where.append(f"{parameter} <> 0")  # a one-time filter
 
     def add_index_condition(self) -> None:
         rng, source = self.rng, self.query.source
