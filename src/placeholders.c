@@ -28,7 +28,7 @@
 #include "placeholders.h"
 
 /* The placeholder that an error of types is due to is sought among the last so many. */
-#define MAX_SUSPECTS 16
+#define MAX_SUSPECTS 64
 
 typedef struct Parsing
 {
