@@ -114,7 +114,7 @@ def test_random_queries(server: Server) -> None:
                     connection.rows(statement)
         script = case.script()
         try:
-            connection.rows("; ".join(script.setup))
+            connection.rows("; ".join([*script.setup, "SET pg_stat_statements.track = 'all'"]))
             plan = connection.plan(script.explained)
         except (psycopg.DataError, psycopg.ProgrammingError):
             continue
