@@ -72,12 +72,24 @@ CALL looped('SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON k = close + 1 A
 CALL looped('SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON k BETWEEN id AND id + few WHERE id < 300');
 CALL looped('SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON l.day = o.day');
 CALL looped('SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON l.word = o.word WHERE id < 100', 'Child Plan');
-CALL looped('SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON k = close AND n % 3 = few', 'Child Plan');
+CALL looped('SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON k = close AND 9 / n = few', 'Child Plan');
 CALL looped('SELECT p.word, sum(l.f8) FROM orders o LEFT JOIN lines l ON k = close LEFT JOIN parts p ON p.id = k + n GROUP BY 1');
 CALL looped('SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON k = close AND few > 2');
 CALL looped('SELECT sum(o.f8), count(maybe) FROM orders o LEFT JOIN parts p ON p.id = close AND few > 2');
 CALL looped('SELECT sum(s.f8) FROM orders o, LATERAL (SELECT f8 FROM lines WHERE k = close ORDER BY n DESC LIMIT 2) s',
 			'Child Plan');
+
+-- Conditions on both sides move to the join, unless one of the scan's could fail.
+CALL looped('SELECT sum(l.f8) FROM orders o JOIN lines l ON k = close AND v > few AND n < 4');
+CALL looped('SELECT array_agg(id * 10000 + coalesce(n, 0)) FROM orders o LEFT JOIN lines l ON k = scattered AND (v = few OR l.f8 > o.f8)');
+CALL looped('SELECT count(*), count(n) FROM orders o LEFT JOIN lines l ON k = close AND n <> few');
+CALL looped('SELECT sum(o.f8) FROM orders o WHERE NOT EXISTS (SELECT FROM parts p WHERE p.id = close AND maybe > few)');
+CALL looped('SELECT x, (SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON k = close AND v > few WHERE id < x)
+			 FROM (VALUES (100), (0), (900)) p (x)');
+CALL looped('SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON k = close AND n > few AND 1 / (n + 0 - 2 * sign(few + 1)) < 9',
+			error => '22012');
+CALL expect(has_node('SELECT sum(l.f8) FROM orders o LEFT JOIN lines l ON k = close AND v > few',
+					 '{"Join Filter": "(l.v > o.few)"}'), 'EXPLAIN shows where the condition runs');
 
 -- Through Memoize, whose counts stay true.
 SET enable_memoize = on;

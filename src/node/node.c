@@ -2,10 +2,10 @@
  * node.c
  *		The life cycle of a GroupValuesAgg node.
  *
- * The node embeds a real AggState, which it never runs.  Setting that up checks
- * privileges, resolves polymorphic types, shares transition states between
- * aggregates, compiles HAVING and the projection, and starts the child, all as
- * the server does.  Aggregate functions also expect to find one as their context.
+ * The node embeds a real AggState.  Setting that up checks privileges, resolves
+ * polymorphic types, shares transition states between aggregates, compiles HAVING
+ * and the projection, and starts the child, all as the server does.  Aggregate
+ * functions also expect to find one as their context.  It runs only as handover.c says.
  */
 #include "postgres.h"
 
@@ -135,6 +135,8 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	node->output =
 		gv_output_create(&state->ss.ps, node->agg, &node->options, aggregation, node->engine);
 
+	gv_handover_init(&node->handover, node->agg);
+
 	/* The server's walkers must find the child, and the SubPlans of the output. */
 	outerPlanState(state) = aggregation->child;
 	state->ss.ps.subPlan = aggregation->aggstate->ss.ps.subPlan;
@@ -146,6 +148,7 @@ gv_node_next_table(GvNode *node)
 {
 	if (node->done)
 		return NULL;
+	node->started = true;
 	gv_trace(node->trace, &node->custom);
 
 	GvTable *table = gv_engine_next(node->engine);
@@ -156,11 +159,26 @@ gv_node_next_table(GvNode *node)
 	return table;
 }
 
+static GvTable *
+next_table_on_account(GvNode *node)
+{
+	gv_handover_begin_scan(&node->handover, node->aggregation.counters);
+
+	GvTable *table = gv_node_next_table(node);
+
+	if (table != NULL)
+		gv_handover_end_scan(&node->handover, node->aggregation.counters);
+	return table;
+}
+
 /* The node's own target list only repeats the Agg's, so the Agg's slot is returned as it is. */
 static TupleTableSlot *
 next_tuple(CustomScanState *state)
 {
 	GvNode *node = (GvNode *) state;
+
+	if (node->handover.active)
+		return ExecProcNode(&node->aggregation.aggstate->ss.ps);
 
 	while (!node->done)
 	{
@@ -168,7 +186,8 @@ next_tuple(CustomScanState *state)
 
 		if (slot != NULL)
 			return slot;
-		gv_output_set_table(node->output, gv_node_next_table(node));
+		gv_output_set_table(node->output, node->handover.possible ? next_table_on_account(node)
+																  : gv_node_next_table(node));
 	}
 	return NULL;
 }
@@ -178,9 +197,11 @@ rescan_node(CustomScanState *state)
 {
 	GvNode *node = (GvNode *) state;
 	PlanState *child = outerPlanState(state);
+	bool untouched = node->handover.active && !node->started;
 
-	node->done = false;
-	gv_output_rescan(node->output);
+	node->done = node->started = false;
+	if (!untouched)
+		gv_output_rescan(node->output);
 
 	/* Only for a hashed Agg does the planner list the parameters that aggregates use. */
 	if (node->agg->aggstrategy == AGG_HASHED && child->chgParam == NULL &&
@@ -188,8 +209,13 @@ rescan_node(CustomScanState *state)
 		gv_engine_rewind(node->engine))
 		return;
 
-	gv_engine_rescan(node->engine);
-	if (child->chgParam == NULL)
+	if (!untouched)
+		gv_engine_rescan(node->engine);
+
+	gv_handover_rescan(&node->handover, node->aggregation.counters);
+	if (node->handover.active)
+		ExecReScanAgg(node->aggregation.aggstate);
+	else if (child->chgParam == NULL)
 		ExecReScan(child);
 }
 

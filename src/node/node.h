@@ -7,6 +7,7 @@
 
 #include "base/compat.h"
 #include "engine/engine.h"
+#include "node/handover.h"
 #include "node/output.h"
 #include "node/trace.h"
 
@@ -20,6 +21,8 @@ typedef struct GvNode
 	GvAggregation aggregation;
 	GvEngine *engine;
 	GvOutput *output;
+	GvHandover handover;
+	bool started; /* the engine has run since the last rescan */
 	bool done;
 	GvTraceEntry *trace; /* NULL except in tests */
 

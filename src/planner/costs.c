@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 
 #include "exchange/exchange.h"
+#include "node/handover.h"
 #include "node/plan.h"
 #include "planner/costs.h"
 
@@ -30,6 +31,9 @@
  * only against plans that sort: under a hashing one the swap will save it too.
  */
 #define BATCH_SAVING 0.25
+
+/* In a statement that costs so many times one of its scans, setting up a node is nothing. */
+#define MANY_RESCANS 1000
 
 /* A DISTINCT argument takes a second, usually large, table. */
 #define DISTINCT_OPERATORS 4
@@ -100,6 +104,21 @@ spill_cost(const Path *input, const GvWork *work, double ngroups)
 			SPILL_PAGE_VISITS * seq_page_cost * width / BLCKSZ);
 }
 
+/* A scan through an index runs in batches beneath any node of ours, but not beneath a Sort. */
+static Cost
+cost_run_in_batches(PlannerInfo *root, const Path *input, const GvWork *work)
+{
+	const Path *scan =
+		IsA(input, ProjectionPath) ? ((const ProjectionPath *) input)->subpath : input;
+
+	if (work->rival_has_sort && (IsA(scan, IndexPath) || IsA(scan, BitmapHeapPath)))
+		return scan->total_cost;
+
+	GvPipelineSurvey survey = gv_survey_path(root, input);
+
+	return Min(survey.scan_cost + survey.join_cost, input->total_cost);
+}
+
 void
 gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *work)
 {
@@ -118,12 +137,7 @@ gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *wor
 						 path->pathtarget->cost.startup;
 
 	if (work->rivals_sort)
-	{
-		GvPipelineSurvey survey = gv_survey_path(root, input);
-
-		path->startup_cost -=
-			Min(survey.scan_cost + survey.join_cost, input->total_cost) * BATCH_SAVING;
-	}
+		path->startup_cost -= cost_run_in_batches(root, input, work) * BATCH_SAVING;
 
 	/* Each process sends the groups that it has seen, unless their rows have gone ahead. */
 	if (path->parallel_aware)
@@ -187,12 +201,28 @@ gv_collects_too_much(PlannerInfo *root, const Path *input, const GvWork *work)
 			   (double) get_hash_memory_limit() / 2;
 }
 
-GvPipelineSurvey
-gv_survey_input(const PlannedStmt *statement, const Plan *node)
+/* If its scans turn out as small as expected, the node hands them back. */
+bool
+gv_may_repay_in_rescans(const Agg *agg, const PlannedStmt *statement)
+{
+	return statement->planTree->total_cost >= outerPlan(agg)->total_cost * MANY_RESCANS &&
+		   gv_can_hand_over(agg);
+}
+
+GvInputRules
+gv_node_rules(const PlannedStmt *statement, const Plan *node)
 {
 	GvInputRules rules = gv_decode_options(((const CustomScan *) node)->custom_private).rules;
 
 	rules.rtable = statement->rtable;
+	return rules;
+}
+
+GvPipelineSurvey
+gv_survey_input(const PlannedStmt *statement, const Plan *node)
+{
+	GvInputRules rules = gv_node_rules(statement, node);
+
 	return gv_survey_plan(outerPlan(outerPlan(node)), &rules);
 }
 

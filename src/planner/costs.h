@@ -18,7 +18,8 @@ typedef struct GvWork
 	int nkeys; /* in all sets together */
 	double ngroups;
 	List *having;
-	bool rivals_sort; /* the server has no path that hashes */
+	bool rivals_sort;	 /* the server has no path that hashes */
+	bool rival_has_sort; /* and its best one has a Sort just beneath the aggregation */
 } GvWork;
 
 /* Would the exchange of this partial input write files beyond those of its rival? */
@@ -30,7 +31,11 @@ extern void gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const
 /* Would ordered aggregates' arguments take more disk than the server's sort of the input? */
 extern bool gv_collects_too_much(PlannerInfo *root, const Path *input, const GvWork *work);
 
-/* How one of our finished nodes will read its input. */
+/* Might a node that expects few rows run often enough to repay setting it up? */
+extern bool gv_may_repay_in_rescans(const Agg *agg, const PlannedStmt *statement);
+
+/* What one of our finished nodes demands of its input, and how it will read that. */
+extern GvInputRules gv_node_rules(const PlannedStmt *statement, const Plan *node);
 extern GvPipelineSurvey gv_survey_input(const PlannedStmt *statement, const Plan *node);
 
 /* The part of that input's cost, as the server has it, that runs in batches. */

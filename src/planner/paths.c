@@ -217,6 +217,15 @@ below(Path *path)
 	}
 }
 
+/* Is this path an aggregation over a Sort, with no workers between them and the rows? */
+static bool
+sorts_its_input(Path *path)
+{
+	Path *input = below(path);
+
+	return input != NULL && IsA(input, SortPath) && below(below(input)) == NULL;
+}
+
 /* Will the swap put a hashing node in this path, here or on a foreign server? */
 static bool
 hashes(Path *path)
@@ -322,10 +331,14 @@ add_paths(Request *request, Path *input, Path *partial_input)
 		drop_other_paths(rel, server_can_hash);
 	if (server_can_hash && work->nkeys == 0 && rel->pathlist != NIL)
 		return;
-	if (server_hashes && work->ngroups < FEW_GROUPS)
+
+	/* Expecting more groups than we do, the server may yet sort for the sake of an ORDER BY. */
+	if (server_hashes &&
+		Max(work->ngroups, ((Path *) linitial(rel->pathlist))->rows) < FEW_GROUPS)
 		return;
 
 	work->rivals_sort = !server_hashes;
+	work->rival_has_sort = rel->pathlist != NIL && sorts_its_input(linitial(rel->pathlist));
 	if (request->offer->add != GV_NO_PATHS)
 		add_path(rel, make_path(request, input, false));
 	else

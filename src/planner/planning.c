@@ -200,7 +200,7 @@ find_swaps(Plan *plan, const GvAbove *above, void *context)
 	FirstPlan *first = context;
 
 	first->may_thin |= gv_may_take_firsts(plan);
-	if (!gv_may_swap(plan))
+	if (!gv_may_swap(plan, above->statement))
 		return plan;
 	first->may_swap = true;
 	if (gv_streams_groups(plan) && above->demand == GV_CALLER_DECIDES &&

@@ -23,7 +23,9 @@
 #include "node/plan.h"
 #include "planner/bounds.h"
 #include "planner/display.h"
+#include "planner/costs.h"
 #include "planner/eligibility.h"
+#include "planner/loops.h"
 #include "planner/scans.h"
 #include "planner/swap.h"
 #include "source/pipeline.h"
@@ -40,11 +42,12 @@ input_rules(const Agg *agg, const GvAbove *above)
 }
 
 static GvRefusal
-check_worthwhile(const Agg *agg, const GvAggregatesInfo *aggregates, const GvInputRules *rules)
+check_worthwhile(const Agg *agg, const GvAggregatesInfo *aggregates, const GvInputRules *rules,
+				 const PlannedStmt *planned)
 {
 	GvPipelineSurvey survey = gv_survey_plan(outerPlan(agg), rules);
 
-	if (!gv_pipeline_pays(&survey))
+	if (!gv_pipeline_pays(&survey) && !gv_may_repay_in_rescans(agg, planned))
 		return GV_REFUSED_FEW_ROWS;
 	if ((agg->aggstrategy == AGG_PLAIN || agg->aggstrategy == AGG_SORTED) &&
 		aggregates->nkernels == 0 && !survey.supplies[GV_FROM_HEAP_PAGES] &&
@@ -148,11 +151,12 @@ check_place(const Agg *agg, bool hashes, const GvInputRules *rules, const GvAbov
 }
 
 bool
-gv_may_swap(const Plan *plan)
+gv_may_swap(const Plan *plan, const GvStatement *statement)
 {
 	return IsA(plan, Agg) &&
 		   (gv_debug_force ||
-			gv_pipeline_may_pay(outerPlan(plan)->plan_rows, outerPlan(plan)->total_cost));
+			gv_pipeline_may_pay(outerPlan(plan)->plan_rows, outerPlan(plan)->total_cost) ||
+			gv_may_repay_in_rescans((const Agg *) plan, statement->planned));
 }
 
 /* Another extension may want a partial Agg over its own scan for itself. */
@@ -167,7 +171,7 @@ static GvRefusal
 check_agg(Agg *agg, const GvAbove *above)
 {
 	/* The commonest case by far, settled before any catalog is read. */
-	if (!gv_may_swap(&agg->plan))
+	if (!gv_may_swap(&agg->plan, above->statement))
 		return GV_REFUSED_FEW_ROWS;
 	if (is_claimed(agg))
 		return GV_REFUSED_CLAIMED;
@@ -192,7 +196,7 @@ check_agg(Agg *agg, const GvAbove *above)
 	refusal = check_place(agg, agg->aggstrategy == AGG_HASHED || agg->aggstrategy == AGG_MIXED,
 						  &rules, above);
 	if (refusal == GV_ACCEPTED && !gv_debug_force)
-		refusal = check_worthwhile(agg, &aggregates, &rules);
+		refusal = check_worthwhile(agg, &aggregates, &rules, above->statement->planned);
 	if (refusal == GV_ACCEPTED && !gv_debug_force && agg->aggstrategy != AGG_SORTED &&
 		gv_streaming_spares_disk(above->statement->planned, &agg->plan))
 		refusal = GV_REFUSED_MIGHT_SPILL;
@@ -312,6 +316,7 @@ void
 gv_swap_aggregates(GvStatement *statement)
 {
 	gv_walk_statement(statement, swap_plan, NULL);
+	gv_lift_loop_filters(statement);
 	gv_sieve_scans(statement);
 	gv_mend_display(statement);
 }

@@ -9,7 +9,7 @@
 #include "planner/demand.h"
 
 /* A quick test: is it an Agg that may have enough rows? */
-extern bool gv_may_swap(const Plan *plan);
+extern bool gv_may_swap(const Plan *plan, const GvStatement *statement);
 
 extern bool gv_will_swap(Agg *agg, const GvAbove *above);
 

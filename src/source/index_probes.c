@@ -83,8 +83,8 @@ index_conditions(const Plan *scan)
 								: ((const IndexOnlyScan *) scan)->indexqual;
 }
 
-static NestLoopParam *
-as_loop_param(Node *node, const NestLoop *loop)
+NestLoopParam *
+gv_as_loop_param(Node *node, const NestLoop *loop)
 {
 	ListCell *cell;
 
@@ -101,7 +101,7 @@ as_loop_param(Node *node, const NestLoop *loop)
 static bool
 reads_loop_param(Node *node, void *loop)
 {
-	return node != NULL && (as_loop_param(node, loop) != NULL ||
+	return node != NULL && (gv_as_loop_param(node, loop) != NULL ||
 							expression_tree_walker(node, reads_loop_param, loop));
 }
 
@@ -424,7 +424,7 @@ prepare_ranges(GvIndexProbes *probes)
 		return;
 
 	const OpExpr *op = find_equality(scan, 1);
-	const NestLoopParam *param = op != NULL ? as_loop_param(lsecond(op->args), loop) : NULL;
+	const NestLoopParam *param = op != NULL ? gv_as_loop_param(lsecond(op->args), loop) : NULL;
 	Oid family = column_family(gv_scanned_index(scan), 1);
 	Oid inner_type;
 	Oid outer_type;

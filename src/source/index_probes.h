@@ -9,6 +9,9 @@
 
 typedef struct GvIndexProbes GvIndexProbes;
 
+/* Which of the loop's parameters is this node?  NULL if none. */
+extern NestLoopParam *gv_as_loop_param(Node *node, const NestLoop *loop);
+
 /* Can one scan serve a batch of outer rows, and evaluate nothing that the server would not? */
 extern bool gv_can_probe_index(const NestLoop *loop, const GvInputRules *rules);
 

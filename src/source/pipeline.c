@@ -155,6 +155,8 @@ survey_plan(GvPipelineSurvey *survey, const Plan *plan, const GvInputRules *rule
 	survey->shares_memory |= kind == &gv_hash_join_kind && plan->parallel_aware;
 	if (kind == &gv_hash_join_kind)
 		survey->joins = lappend(survey->joins, unconstify(Plan *, plan));
+	if (kind == &gv_nested_loop_kind)
+		survey->loops = lappend(survey->loops, unconstify(Plan *, plan));
 	if (kind == &gv_nested_loop_kind && !gv_can_probe_index((const NestLoop *) plan, rules))
 		survey->row_cost += Max(plan->total_cost - outerPlan(plan)->total_cost, 0);
 	if (kind == &gv_heap_pages_kind)
@@ -207,6 +209,8 @@ survey_path(GvPipelineSurvey *survey, PlannerInfo *root, const Path *path)
 		inputs = list_make1(((const ProjectionPath *) path)->subpath);
 	else if (IsA(path, AppendPath))
 		inputs = ((const AppendPath *) path)->subpaths;
+	else if (IsA(path, NestPath))
+		inputs = list_make1(((const JoinPath *) path)->outerjoinpath);
 	else if (IsA(path, HashPath))
 	{
 		const JoinPath *join = (const JoinPath *) path;

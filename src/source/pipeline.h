@@ -19,6 +19,7 @@ typedef struct GvPipelineSurvey
 	bool shares_memory;
 	Cost join_cost;	   /* of a path's hash joins, without their inputs */
 	List *joins;	   /* a plan's HashJoins that run in batches */
+	List *loops;	   /* and its NestLoops */
 	List *paged_scans; /* the heap scans that are read by pages */
 	List **decisions;  /* NULL unless someone asks why */
 } GvPipelineSurvey;
