@@ -222,7 +222,8 @@ class Builder:
         aggregates = [term for term in query.aggregates
                       if term.kind == FIXED and term.typename in ORDERED_TYPES]
         leads = [rng.choice(aggregates)] if aggregates and not by_keys else query.keys
-        if not leads:
+        # The server's hash keeps apart names that its sort finds equal.
+        if not leads or any("folded_name" in key.typename for key in query.keys):
             return
         items = [(term.sql if is_grouped else f"k{term.number}") + direction for term in leads]
         if leads[0].is_shown:
