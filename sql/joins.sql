@@ -147,6 +147,18 @@ CALL joined('SELECT count(*), max(p.tag) FROM probe p JOIN lhs l ON l.k = p.k AN
 CALL joined('SELECT count(*), max(p.tag) FROM probe p LEFT JOIN lhs l USING (k)', '$."Rows Dropped by Join Keys" == 0');
 CALL joined('SELECT count(*), max(tag) FROM probe JOIN build USING (id)', '$."Rows Dropped by Join Keys" < 2500');
 
+-- Sparse integers prune it exactly, through a bitmap: of any width, and at either end of their range.
+CREATE TABLE sparse AS SELECT nullif(i * 499, 998)::int2 AS small, i * 499 + 9223372036854770817 AS high
+FROM generate_series(-10, 10) i;
+CREATE TABLE dense AS SELECT i::int2 AS small, i AS medium, i::int8 AS large, least(i, 4990) + 9223372036854770817 AS high
+FROM generate_series(-6000, 6000) i;
+ANALYZE sparse, dense;
+SELECT format('CALL joined(%L, %L)', format('SELECT count(*), sum(d.medium) FROM dense d JOIN sparse s ON d.%s = s.small', key),
+			  '$."Rows Dropped by Join Keys" >= 11980')
+FROM unnest('{small, medium, large}'::text[]) key \gexec
+CALL generated(:ROW_COUNT);
+CALL joined('SELECT count(*), sum(d.medium) FROM dense d JOIN sparse s USING (high)', '$."Rows Dropped by Join Keys" > 10000');
+
 -- Keys that all come from one inner row are looked up once for that row, through further joins too.
 \set by_code '$."Rows Grouped by Joined Row" > 5000'
 CALL joined('SELECT b.short, b.v, count(*), sum(p.id) FROM probe p JOIN build b ON b.id = p.v WHERE b.id < 20 GROUP BY 1, 2', :'by_code');

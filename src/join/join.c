@@ -360,6 +360,8 @@ gv_join_select(const GvJoin *join, const GvColumn *const *keys, GvRows rows, uin
 	uint32 heads[GV_MAX_BATCH_ROWS];
 
 	rows = gv_join_keys_present(join->spec.keys, keys, rows, buffer);
+	if (join->table->bitmap != NULL)
+		return gv_join_table_select(join->table, keys[0], rows, buffer);
 	if (!join->table->header->direct)
 		gv_join_keys_hash(join->spec.keys, GV_OUTER, keys, rows, hashes);
 	return gv_join_table_find(join->table, keys, rows, hashes, heads, buffer);

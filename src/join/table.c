@@ -5,6 +5,9 @@
  * A direct directory is an array of handles.  A hashed one has 64 bits a slot: the
  * handle, and above it a small Bloom filter of the chain's hashes.  Either way most
  * rows that have no match learn so without touching a record.
+ *
+ * Integer keys that are too sparse for an array may still suit a bitmap.  A private
+ * table then has one as well, by which a scan can drop rows without hashing them.
  */
 #include "postgres.h"
 
@@ -27,6 +30,9 @@
 #define HASHED_SLOTS_PER_ROW 2
 #define CACHED_HASHED_SLOTS_PER_ROW 8
 #define CACHED_HASHED_SLOTS ((uint64) 32 * 1024)
+
+/* A bitmap may be as large as the directory, or as the nearest cache. */
+#define CACHED_BITMAP_BYTES ((Size) 32 * 1024)
 
 #define LINKED_AT_ONCE 256
 
@@ -159,6 +165,22 @@ choose_directory(GvJoinTableHeader *header)
 		header->direct ? span + 1 : Min(Min(hashed, room / sizeof(uint64)), PG_INT32_MAX);
 }
 
+/* Its last bit stays clear, for the keys outside it. */
+static void
+consider_bitmap(GvJoinTable *table)
+{
+	const GvJoinTableHeader *header = table->header;
+	uint64 span = (uint64) header->summary.high - (uint64) header->summary.low;
+	Size bytes = (span / 64 + 2) * sizeof(uint64);
+
+	if (header->direct || header->summary.low > header->summary.high ||
+		bytes > Max(directory_bytes(header), CACHED_BITMAP_BYTES) ||
+		gv_join_table_bytes(table) + bytes > header->totals.limit)
+		return;
+	table->bitmap = memset(gv_alloc_block(table->store.context, bytes), 0, bytes);
+	table->bitmap_bytes = bytes;
+}
+
 void
 gv_join_table_allocate(GvJoinTable *table)
 {
@@ -172,8 +194,11 @@ gv_join_table_allocate(GvJoinTable *table)
 												  DSA_ALLOC_HUGE | DSA_ALLOC_ZERO);
 	}
 	else
+	{
 		table->directory = memset(gv_alloc_block(table->store.context, directory_bytes(header)),
 								  0, directory_bytes(header));
+		consider_bitmap(table);
+	}
 }
 
 /* Two of a slot's upper 32 bits, chosen by the part of the hash that its position uses least.
@@ -237,6 +262,27 @@ drop_null_keys(const GvJoinTable *table, GvRecord **records, uint32 *handles, in
 	return count;
 }
 
+/* How far a record's key, which is one integer, lies above the lowest. */
+static inline uint64
+key_distance(const GvRecordFormat *format, const GvRecord *record, int64 low)
+{
+	int typlen = format->layout.types[0].typlen;
+	const char *key = (const char *) record + format->places[0];
+
+	return (uint64) gv_widen(fetch_att(key, true, typlen), typlen) - (uint64) low;
+}
+
+static void
+mark_keys(GvJoinTable *table, GvRecord **records, int count)
+{
+	for (int i = 0; i < count; i++)
+	{
+		uint64 bit = key_distance(table->store.format, records[i], table->header->summary.low);
+
+		table->bitmap[bit / 64] |= UINT64CONST(1) << (bit % 64);
+	}
+}
+
 static pg_attribute_always_inline void
 link_records(GvJoinTable *table, GvRecord **records, const uint32 *handles, int count,
 			 bool direct)
@@ -250,11 +296,8 @@ link_records(GvJoinTable *table, GvRecord **records, const uint32 *handles, int 
 
 	for (int i = 0; i < count; i++)
 	{
-		int typlen = format->layout.types[0].typlen;
-		const char *key = (const char *) records[i] + format->places[0];
-		uint64 slot = direct
-						  ? gv_widen(fetch_att(key, true, typlen), typlen) - header.summary.low
-						  : gv_hash_reduce(records[i]->hash, header.nslots);
+		uint64 slot = direct ? key_distance(format, records[i], header.summary.low)
+							 : gv_hash_reduce(records[i]->hash, header.nslots);
 
 		slots[i] = (char *) table->directory + slot * width;
 	}
@@ -289,6 +332,8 @@ gv_join_table_link(GvJoinTable *table)
 			link_records(table, records, handles, count, true);
 		else
 			link_records(table, records, handles, count, false);
+		if (table->bitmap != NULL)
+			mark_keys(table, records, count);
 	}
 }
 
@@ -370,6 +415,36 @@ gv_join_table_find(const GvJoinTable *table, const GvColumn *const *keys, GvRows
 	return find_direct(table, keys[0]->values, rows, heads, buffer, width);
 }
 
+static pg_attribute_always_inline GvRows
+select_marked(const GvJoinTable *table, const Datum *keys, GvRows rows, uint16 *buffer,
+			  int width)
+{
+	const uint64 *bitmap = table->bitmap;
+	uint64 low = table->header->summary.low;
+	uint64 last = table->bitmap_bytes * BITS_PER_BYTE - 1;
+	int count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+		uint64 bit = Min((uint64) gv_widen(keys[row], width) - low, last);
+
+		buffer[count] = row;
+		count += (int) ((bitmap[bit / 64] >> (bit % 64)) & 1);
+	}
+	return (GvRows){buffer, count};
+}
+
+GvRows
+gv_join_table_select(const GvJoinTable *table, const GvColumn *key, GvRows rows, uint16 *buffer)
+{
+	int width = table->keys.keys[0].sides[GV_OUTER].type.typlen;
+
+	if (width == 4)
+		return select_marked(table, key->values, rows, buffer, 4);
+	return select_marked(table, key->values, rows, buffer, width);
+}
+
 void
 gv_join_table_gather(const GvJoinTable *table, GvRecordList *list, int column, GvColumn *result)
 {
@@ -397,5 +472,6 @@ gv_join_table_codes(const GvJoinTable *table, const uint32 *handles, int count, 
 Size
 gv_join_table_bytes(const GvJoinTable *table)
 {
-	return table->header->totals.chunk_bytes + directory_bytes(table->header);
+	return table->header->totals.chunk_bytes + directory_bytes(table->header) +
+		   table->bitmap_bytes;
 }

@@ -48,6 +48,8 @@ typedef struct GvJoinTable
 	GvJoinTableHeader *header;
 	GvJoinSummary added; /* by this process */
 	void *directory;
+	uint64 *bitmap; /* of the keys, from summary.low on; or NULL */
+	Size bitmap_bytes;
 	uint64 dictionary; /* tells this table from any other that the process has had */
 } GvJoinTable;
 
@@ -78,6 +80,10 @@ extern void gv_join_table_link(GvJoinTable *table);
 extern GvRows gv_join_table_find(const GvJoinTable *table, const GvColumn *const *keys,
 								 GvRows rows, const uint64 *hashes, uint32 *heads,
 								 uint16 *buffer);
+
+/* For a table that has a bitmap: narrows to the rows that have a match. */
+extern GvRows gv_join_table_select(const GvJoinTable *table, const GvColumn *key, GvRows rows,
+								   uint16 *buffer);
 
 extern void gv_join_table_gather(const GvJoinTable *table, GvRecordList *list, int column,
 								 GvColumn *result);
