@@ -30,7 +30,7 @@ CALL refused('SELECT count(*) FILTER (WHERE random() < 2) FROM sample GROUP BY f
 SELECT format('CREATE VIEW deep AS SELECT %sid%s AS id FROM sample', repeat('abs(', 200), repeat(')', 200)) AS deep \gset
 :deep;
 CALL refused('SELECT sum(id) FROM deep');
-CALL refused('SELECT last(id) FROM sample GROUP BY few');
+CALL refused('SELECT last(id) FROM sample GROUP BY ROLLUP (few)');
 CALL refused('SELECT count(DISTINCT bits) FROM sorted');
 CALL refused('SELECT count(*) FROM sample WHERE id = 1 GROUP BY CUBE (few, many, maybe, i2, i8, f4, f8, word, url)');
 CALL refused('SELECT count(DISTINCT many), array_agg(few) FROM sorted GROUP BY few');

@@ -58,4 +58,44 @@ ANALYZE halves;
 SET enable_partitionwise_aggregate = on;
 CALL same('SELECT g, largest_share(*) FROM halves GROUP BY g', fields => '{"Partial Mode": "Finalize"}');
 
+-- Volatile transition functions are called in the server's order, which their results show.
+CALL default_settings();
+CREATE FUNCTION tick(state int8, value int) RETURNS int8 LANGUAGE plpgsql STRICT PARALLEL SAFE AS $$
+BEGIN
+	RETURN (state * 31 + value + set_config('test.ticks', (current_setting('test.ticks')::int + 1)::text, true)::int) % 1000003;
+END $$;
+CREATE FUNCTION tick_text(state text, value int) RETURNS text LANGUAGE sql RETURN tick(state::int8, coalesce(value, 0));
+CREATE AGGREGATE ticks(int) (SFUNC = tick, STYPE = int8, INITCOND = '0');
+CREATE AGGREGATE text_ticks(int) (SFUNC = tick_text, STYPE = text, INITCOND = '0');
+SET test.ticks = 0;
+
+-- Each run counts from zero, since a function's SET clause undoes what is set within it.
+CREATE FUNCTION ticked(query text) RETURNS SETOF text LANGUAGE sql SET test.ticks = 0 AS 'SELECT collect(query)';
+CREATE PROCEDURE in_order(query text, ours bool) LANGUAGE plpgsql AS $$
+BEGIN
+	CALL compare(format('SELECT ticked(%L)', query));
+	CALL expect(node_ran() = ours, 'the node runs or not: ' || query);
+END $$;
+CALL in_order('SELECT ticks(id), count(DISTINCT few) FROM sample WHERE few > 1', true);
+CALL in_order('SELECT ticks(maybe), text_ticks(maybe), sum(id), ticks(id) FILTER (WHERE few = 2) FROM sample', true);
+CALL in_order('SELECT many, ticks(maybe), max(word), text_ticks(id) FILTER (WHERE few > 2), ticks(few) FROM sample GROUP BY 1', true);
+CALL in_order('SELECT n, (SELECT ticks(id) FROM sample WHERE few = n) FROM generate_series(1, 2) n', false);
+CALL in_order('SELECT * FROM generate_series(1, 2) n, LATERAL (SELECT ticks(id) FROM sample WHERE few = n) s', true);
+CALL in_order('SELECT a.few, ticks(b.id), ticks(a.id) FROM sample a JOIN sample b ON a.id = b.many GROUP BY 1', true);
+
+-- Not if something could watch them, or the server calls them in another order.
+CALL in_order($$SELECT ticks(id), sum(current_setting('test.ticks')::int) FROM sample$$, false);
+CALL in_order($$SELECT ticks(id) FROM sample WHERE current_setting('test.ticks')::int < 100 + few$$, false);
+CALL in_order($$SELECT ticks(id) FROM sample WHERE id < 9 OR id < (SELECT current_setting('test.ticks')::int * 2)$$, false);
+CALL in_order($$SELECT date_trunc('day', at), ticks(id) FROM sample GROUP BY 1$$, false);
+CALL in_order('SELECT few, ticks(id) FROM sample GROUP BY ROLLUP (few)', false);
+CALL in_order('SELECT ticks(DISTINCT few), ticks(id ORDER BY id) FROM sample', false);
+SET enable_sort = on;
+SET enable_hashagg = off;
+CALL in_order('SELECT few, ticks(id) FROM sample GROUP BY few', false);
+RESET enable_hashagg;
+SET enable_sort = off;
+SET work_mem = '64kB';
+CALL in_order('SELECT many, ticks(id) FROM sample GROUP BY 1', false);
+
 CALL finish();

@@ -24,7 +24,7 @@ COUNTERS = ("Groups ", "Rows ", "Pages ", "Passes ", "Partial Flushes")  # how t
 INDEX_PLANS = ("Index Scan", "Index Only Scan", "Nested Loop", "Merge Join")
 KERNELS = {"ILIKE": "~~*", "regular expression": " ~ ", "regexp_replace": "regexp_replace(",
            "letter case": "lower(", "split_part": "split_part(", "jsonb path": "->>",
-           "containment": "@>"}  # as EXPLAIN shows them
+           "containment": "@>", "volatile aggregate": "mixed("}  # as EXPLAIN shows them
 PREAMBLE = ("LOAD 'groupvalues'", *DEFINITIONS)
 
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from client import Connection
-from servers import EVENTS, PARALLEL, Server, Servers, assert_same
+from servers import EVENTS, PARALLEL, SERIAL, Server, Servers, assert_same
 
 REPORT = "SELECT kind, count(DISTINCT visitor), sum(amount * 2) FROM events WHERE id > 9 GROUP BY 1"
 
@@ -72,10 +72,16 @@ def test_citext_keeps_its_own_equality(server: Server) -> None:
 def test_hll(server: Server) -> None:
     connection = connect_with(server, "hll")
     query = "SELECT id % 300, #hll_add_agg(hll_hash_text(visitor)) FROM events GROUP BY 1"
-    # Its functions are declared VOLATILE, which leaves it to the server until that is altered.
-    if connection.value("SELECT provolatile FROM pg_proc "
-                        "WHERE proname = 'hll_add_trans0'") == "v":
-        assert not connection.plan(query).ours
+    daily = """
+        SELECT date_trunc('day', to_timestamp(id * 10)), #hll_add_agg(hll_hash_text(visitor)),
+               #hll_add_agg(hll_hash_integer(id)) FILTER (WHERE kind > 2)
+        FROM events WHERE to_timestamp(id) < now() GROUP BY 1"""
+    # Its functions are declared VOLATILE, which rules out a plan that is expected to spill.
+    for settings in ("SET enable_sort = off; SET work_mem = '16GB'", PARALLEL):
+        connection.rows(settings)
+        assert_same(connection, query)
+        assert_same(connection, daily)
+    connection.rows(f"RESET work_mem; {SERIAL}")
     for function in ("hll_add_trans0", "hll_union_internal", "hll_deserialize"):
         connection.rows(f"ALTER FUNCTION {function} IMMUTABLE")
     for settings in ("SET enable_sort = off", "SET work_mem = '1MB'", PARALLEL):

@@ -12,13 +12,22 @@
 #define GV_GROUPS_PER_WORD 64
 #define GV_NO_BITMAP (-1)
 
+/* An update that waits for gv_states_end_updates(). */
+typedef struct GvPending
+{
+	GvRows rows; /* those still to come */
+	uint16 *buffer;
+	const GvColumn *args[FLEXIBLE_ARRAY_MEMBER];
+} GvPending;
+
 /* One transition state. */
 typedef struct GvTransition
 {
 	GvAccumulator acc;
 	GvAdvance update;
 	bool unbounded;
-	int strict_args; /* rows with a NULL in so many leading arguments are dropped */
+	int strict_args;	/* rows with a NULL in so many leading arguments are dropped */
+	GvPending *pending; /* only if it is one of several that are volatile */
 
 	/* For a state that is a bare Datum and is NULL until its first row: */
 	int bitmap;		/* its word in an element of "filled", or GV_NO_BITMAP */
@@ -39,6 +48,7 @@ struct GvStates
 	GvCommon common;
 	int ntransitions;
 	GvTransition *transitions; /* by transno */
+	List *interleaved;		   /* those that have "pending" */
 	int nfinalizers;
 	GvFinalizer *finalizers; /* by aggno */
 

@@ -15,6 +15,7 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "accum/ordered.h"
@@ -187,6 +188,14 @@ choose_ordered(AggState *aggstate, int transno, bool one_group)
 		&gv_collector, {.kernel = ordered->ranks, .collects = true}, .ordered = ordered};
 }
 
+static bool
+is_volatile(AggStatePerTrans pertrans)
+{
+	return func_volatile(pertrans->transfn_oid) == PROVOLATILE_VOLATILE ||
+		   (OidIsValid(pertrans->deserialfn_oid) &&
+			func_volatile(pertrans->deserialfn_oid) == PROVOLATILE_VOLATILE);
+}
+
 GvStatesSpec *
 gv_states_spec_create(AggState *aggstate, bool one_group)
 {
@@ -194,6 +203,7 @@ gv_states_spec_create(AggState *aggstate, bool one_group)
 		palloc(offsetof(GvStatesSpec, choices) + aggstate->numtrans * sizeof(GvChoice));
 
 	spec->aggstate = aggstate;
+	spec->nvolatile = 0;
 	for (int transno = 0; transno < aggstate->numtrans; transno++)
 	{
 		AggStatePerTrans pertrans = &aggstate->pertrans[transno];
@@ -213,6 +223,8 @@ gv_states_spec_create(AggState *aggstate, bool one_group)
 		spec->choices[transno].unbounded =
 			found != NULL ? found->kernel->unbounded
 						  : pertrans->transtypeLen < 0 || pertrans->aggtranstype == INTERNALOID;
+		spec->choices[transno].is_volatile = found == NULL && is_volatile(pertrans);
+		spec->nvolatile += spec->choices[transno].is_volatile;
 		if (found != NULL && found->kernel->compares_text)
 			spec->choices[transno].text_order = gv_text_order(pertrans->aggCollation);
 	}

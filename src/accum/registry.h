@@ -13,6 +13,7 @@ typedef struct GvChoice
 	const GvAggKernel *kernel;
 	GvAccumulatorTraits traits;
 	bool unbounded;
+	bool is_volatile;
 	GvTextOrder text_order;
 	const struct GvOrdered *ordered; /* if it collects */
 } GvChoice;
@@ -20,6 +21,7 @@ typedef struct GvChoice
 struct GvStatesSpec
 {
 	AggState *aggstate;
+	int nvolatile;
 	GvChoice choices[FLEXIBLE_ARRAY_MEMBER]; /* by transno */
 };
 

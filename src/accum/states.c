@@ -78,6 +78,16 @@ init_collecting(GvTransition *transition, const GvOrdered *ordered, GvSortSpace 
 	transition->strict_args = ordered->strict_args;
 }
 
+static void
+init_interleaving(GvStates *states, GvTransition *transition)
+{
+	int nargs = transition->acc.pertrans->numTransInputs;
+
+	transition->pending = palloc0(offsetof(GvPending, args) + nargs * sizeof(GvColumn *));
+	transition->pending->buffer = palloc(states->capacity * sizeof(uint16));
+	states->interleaved = lappend(states->interleaved, transition);
+}
+
 GvStates *
 gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCounters *counters,
 				 GvSortSpace *sort_space)
@@ -102,6 +112,8 @@ gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCount
 		init_transition(states, transno, choice, &width, &nbitmaps);
 		if (choice->ordered != NULL)
 			init_collecting(&states->transitions[transno], choice->ordered, sort_space);
+		if (choice->is_volatile && spec->nvolatile > 1)
+			init_interleaving(states, &states->transitions[transno]);
 	}
 
 	states->nfinalizers = aggstate->numaggs;
@@ -414,7 +426,8 @@ gv_states_may_swell(const GvStates *states, int transno, const GvColumn *const *
 {
 	const GvTransition *transition = &states->transitions[transno];
 
-	if (transition->unbounded)
+	/* Those that are interleaved must stay together, whichever of them swells. */
+	if (transition->unbounded || transition->pending != NULL)
 		return true;
 	if (!transition->acc.kernel->decimal_args || args[0]->scale != GV_DECIMAL_MIXED)
 		return false;
@@ -434,8 +447,47 @@ void
 gv_states_update(GvStates *states, int transno, const GvColumn *const *args, GvRows rows)
 {
 	GvTransition *transition = &states->transitions[transno];
+	GvPending *pending = transition->pending;
 
-	advance(states, transition, transition->update, args, transition->strict_args, rows);
+	if (likely(pending == NULL))
+	{
+		advance(states, transition, transition->update, args, transition->strict_args, rows);
+		return;
+	}
+	memcpy(pending->args, args, transition->acc.pertrans->numTransInputs * sizeof(GvColumn *));
+	memcpy(pending->buffer, rows.index, rows.count * sizeof(uint16));
+	pending->rows = (GvRows){pending->buffer, rows.count};
+}
+
+/* Of the transitions that wait for the earliest row, the first; or NULL. */
+static GvTransition *
+next_in_turn(const GvStates *states)
+{
+	GvTransition *next = NULL;
+	ListCell *cell;
+
+	foreach(cell, states->interleaved)
+	{
+		GvTransition *transition = lfirst(cell);
+		GvRows rows = transition->pending->rows;
+
+		if (rows.count > 0 && (next == NULL || rows.index[0] < next->pending->rows.index[0]))
+			next = transition;
+	}
+	return next;
+}
+
+void
+gv_states_end_updates(GvStates *states)
+{
+	for (GvTransition *transition; (transition = next_in_turn(states)) != NULL;)
+	{
+		GvPending *pending = transition->pending;
+
+		advance(states, transition, transition->update, pending->args, transition->strict_args,
+				(GvRows){pending->rows.index, 1});
+		pending->rows = (GvRows){pending->rows.index + 1, pending->rows.count - 1};
+	}
 }
 
 void

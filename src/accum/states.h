@@ -11,6 +11,7 @@
  *		gv_states_locate(states, ids, rows);
  *		for each transno:
  *			gv_states_update(states, transno, args, rows that pass its FILTER);
+ *		gv_states_end_updates(states);
  *		...
  *		gv_states_finalize(states, group, values, nulls);
  *
@@ -100,6 +101,12 @@ extern bool gv_states_may_swell(const GvStates *states, int transno,
  */
 extern void gv_states_update(GvStates *states, int transno, const GvColumn *const *args,
 							 GvRows rows);
+
+/*
+ * If several transition functions are volatile, their updates have only been noted.  This runs
+ * them in the server's order: all of them on one row, and then on the next.
+ */
+extern void gv_states_end_updates(GvStates *states);
 
 /*
  * Computes every aggregate of one group, by aggno, in the current memory

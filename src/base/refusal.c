@@ -10,7 +10,8 @@ static const char *const reasons[] = {
 	[GV_REFUSED_VOLATILE_ARGUMENT] =
 		"An aggregate's argument or FILTER calls a volatile function.",
 	[GV_REFUSED_COMPLEX_ARGUMENT] = "An aggregate's argument or FILTER is too complex.",
-	[GV_REFUSED_VOLATILE_TRANSITION] = "An aggregate's transition function is marked VOLATILE.",
+	[GV_REFUSED_VOLATILE_TRANSITION] =
+		"An aggregate's transition function is VOLATILE, and its calls could change order.",
 	[GV_REFUSED_UNHASHABLE] =
 		"A grouping key or DISTINCT argument has a type that cannot be hashed.",
 	[GV_REFUSED_TOO_MANY_TABLES] = "There are too many grouping sets and DISTINCT aggregates.",

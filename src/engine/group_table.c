@@ -103,6 +103,7 @@ run_updates(GvStates *states, const List *updates, const GvColumn *const *column
 		gv_states_update(states, update->transno, args,
 						 filter_rows(update, columns, rows, buffer));
 	}
+	gv_states_end_updates(states);
 }
 
 static void

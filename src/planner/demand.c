@@ -277,7 +277,7 @@ gv_last_node_id(GvStatement *statement)
 
 /* An aggregate's own volatility says nothing of its transition function's. */
 static bool
-subplan_is_volatile(Node *exprs)
+calls_volatile(Node *exprs)
 {
 	return gv_expr_is_volatile(exprs) || gv_has_volatile_aggregate(exprs);
 }
@@ -290,10 +290,9 @@ examine_statement(GvStatement *statement)
 	if (statement->examined)
 		return;
 	statement->examined = true;
-	statement->volatile_tree =
-		gv_plan_tree_has(statement->planned->planTree, gv_expr_is_volatile);
+	statement->volatile_tree = gv_plan_tree_has(statement->planned->planTree, calls_volatile);
 	foreach(cell, statement->planned->subplans)
-		statement->volatile_subplans |= gv_plan_tree_has(lfirst(cell), subplan_is_volatile);
+		statement->volatile_subplans |= gv_plan_tree_has(lfirst(cell), calls_volatile);
 }
 
 bool
@@ -308,7 +307,7 @@ gv_plan_is_volatile(GvStatement *statement, Plan *plan)
 {
 	examine_statement(statement);
 	return statement->volatile_subplans || statement->planned->hasModifyingCTE ||
-		   (statement->volatile_tree && gv_plan_tree_has(plan, gv_expr_is_volatile));
+		   (statement->volatile_tree && gv_plan_tree_has(plan, calls_volatile));
 }
 
 bool

@@ -2,8 +2,8 @@
  * eligibility.c
  *		What the node can compute exactly.  Paths and finished plans ask alike.
  *
- * Batches change the order in which different aggregates see a row, so nothing
- * that runs for each row may be volatile.
+ * Batches change the order in which different aggregates see a row, so no argument
+ * may be volatile.  For volatile transition functions, see volatility.c.
  */
 #include "postgres.h"
 
@@ -25,6 +25,7 @@
 #include "expr/traits.h"
 #include "node/plan.h"
 #include "planner/eligibility.h"
+#include "planner/volatility.h"
 
 /* Each table has scratch space and tape buffers of its own, which no budget can shrink away. */
 #define MAX_TABLES 256
@@ -49,18 +50,6 @@ has_volatility(Oid function, char volatility)
 	return OidIsValid(function) && func_volatile(function) == volatility;
 }
 
-/* Has some function that runs for each row this volatility? */
-static bool
-step_has_volatility(const Aggref *aggref, char volatility)
-{
-	FormData_pg_aggregate form = read_aggregate(aggref);
-
-	if (DO_AGGSPLIT_COMBINE(aggref->aggsplit))
-		return has_volatility(form.aggcombinefn, volatility) ||
-			   has_volatility(form.aggdeserialfn, volatility);
-	return has_volatility(form.aggtransfn, volatility);
-}
-
 static Node *
 per_row_expressions(const Aggref *aggref)
 {
@@ -71,7 +60,7 @@ static bool
 is_mutable(const Aggref *aggref)
 {
 	return !gv_expr_is_immutable(per_row_expressions(aggref)) ||
-		   step_has_volatility(aggref, PROVOLATILE_STABLE);
+		   gv_step_has_volatility(aggref, PROVOLATILE_STABLE);
 }
 
 /* For its transition function, even if this Aggref only combines states. */
@@ -104,6 +93,8 @@ has_unsorted_argument(const Aggref *aggref)
 static bool
 shows_order(const Aggref *aggref)
 {
+	if (gv_step_has_volatility(aggref, PROVOLATILE_VOLATILE))
+		return true;
 	if (aggref->aggdistinct != NIL || has_kernel(aggref) ||
 		(aggref->aggorder != NIL && !has_unsorted_argument(aggref)))
 		return false;
@@ -343,8 +334,9 @@ examine_aggregate(const Aggref *aggref, GvAggregatesInfo *info)
 		info->unbounded |= is_unbounded(aggref);
 		info->shows_order |= shows_order(aggref);
 	}
-	return step_has_volatility(aggref, PROVOLATILE_VOLATILE) ? GV_REFUSED_VOLATILE_TRANSITION
-															 : GV_ACCEPTED;
+	info->volatile_steps |= gv_step_has_volatility(aggref, PROVOLATILE_VOLATILE);
+	info->shows_order |= info->volatile_steps;
+	return GV_ACCEPTED;
 }
 
 GvAggregatesInfo

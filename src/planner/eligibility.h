@@ -14,12 +14,13 @@ typedef struct GvAggregatesInfo
 	GvRefusal refusal;
 	int nkernels;
 	int ngeneric;
-	int ndistinct;	  /* that are hashed */
-	List *collecting; /* an Aggref for each state whose rows are collected and sorted */
-	bool mergeable;	  /* all states can go through the exchange */
-	bool shows_order; /* some result may depend on the order of the rows, beyond rounding */
-	bool shows_ties;  /* the same, but only for rows that tie in an ORDER BY */
-	bool unbounded;	  /* some state may grow with its group's rows */
+	int ndistinct;		 /* that are hashed */
+	List *collecting;	 /* an Aggref for each state whose rows are collected and sorted */
+	bool mergeable;		 /* all states can go through the exchange */
+	bool shows_order;	 /* some result may depend on the order of the rows, beyond rounding */
+	bool shows_ties;	 /* the same, but only for rows that tie in an ORDER BY */
+	bool unbounded;		 /* some state may grow with its group's rows */
+	bool volatile_steps; /* see volatility.c */
 } GvAggregatesInfo;
 
 /* Examines the aggregates of a target list and HAVING, for so many grouping sets. */

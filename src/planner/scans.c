@@ -71,8 +71,10 @@ suits(const Plan *plan, const GvAbove *above)
 
 	GvInputRules rules = rules_for(above);
 
+	/* An InitPlan counts as able to fail, and must not run ahead of volatile calls either. */
 	return gv_can_sieve(plan, &rules) &&
-		   (above->demand == GV_READS_ALL || !gv_expr_may_fail(gv_scan_conditions(plan)));
+		   ((above->demand == GV_READS_ALL && !gv_statement_is_volatile(above->statement)) ||
+			!gv_expr_may_fail(gv_scan_conditions(plan)));
 }
 
 static List *

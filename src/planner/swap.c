@@ -28,6 +28,7 @@
 #include "planner/loops.h"
 #include "planner/scans.h"
 #include "planner/swap.h"
+#include "planner/volatility.h"
 #include "source/pipeline.h"
 
 static GvInputRules
@@ -180,6 +181,9 @@ check_agg(Agg *agg, const GvAbove *above)
 		agg->plan.targetlist, (Node *) agg->plan.qual, list_length(gv_grouping_sets(agg)));
 	GvRefusal refusal = aggregates.refusal;
 
+	if (refusal == GV_ACCEPTED && aggregates.volatile_steps &&
+		!gv_keeps_volatile_order(above->statement->planned, agg))
+		refusal = GV_REFUSED_VOLATILE_TRANSITION;
 	if (refusal == GV_ACCEPTED && aggregates.ndistinct > 0 && !enable_hashagg)
 		refusal = GV_REFUSED_HASHING_DISABLED;
 	if (refusal == GV_ACCEPTED && would_sort_twice(agg, &aggregates))

@@ -113,6 +113,9 @@ DEFINITIONS = (
     END $$""",
     *(f"CREATE DOMAIN folded_{name}{suffix} AS {name}{brackets} COLLATE folding"
       for name in ("text", "name") for suffix, brackets in (("", ""), ("s", "[]"))),
+    """CREATE FUNCTION mix(state int8, value int4) RETURNS int8 LANGUAGE sql VOLATILE STRICT
+        RETURN (state * 31 + value) % 1000003""",
+    "CREATE AGGREGATE mixed(int4) (SFUNC = mix, STYPE = int8, INITCOND = '0')",
     f"""CREATE DOMAIN tallied AS int4 CHECK (set_config('{VARIABLE}',
         ((current_setting('{VARIABLE}')::int4 + 1) % 10007)::text, true) IS NOT NULL)""",
 )
