@@ -6,12 +6,10 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "parser/parsetree.h"
 #include "utils/ruleutils.h"
 
-#include "base/plans.h"
 #include "node/explain.h"
 #include "source/subqueries.h"
 
@@ -29,28 +27,6 @@ is_for_trace(const ExplainState *es)
 	return es->pstmt == NULL;
 }
 
-/* The plans between a root and one beneath it, nearest first, and then the root's ancestors. */
-static List *
-find_ancestors(const Plan *sought, Plan *root, List *ancestors)
-{
-	ListCell *cell;
-
-	check_stack_depth();
-	if (root->plan_node_id == sought->plan_node_id)
-		return ancestors;
-
-	ancestors = lcons(root, list_copy(ancestors));
-	foreach(cell, gv_plan_children(root))
-	{
-		List *found = find_ancestors(sought, *(Plan **) lfirst(cell), ancestors);
-
-		if (found != NIL)
-			return found;
-	}
-	list_free(ancestors);
-	return NIL;
-}
-
 static char *
 deparse(Explaining *explaining, const Plan *plan, Expr *expr)
 {
@@ -59,10 +35,8 @@ deparse(Explaining *explaining, const Plan *plan, Expr *expr)
 	if (is_for_trace(es))
 		return "?";
 
-	/* A parameter is named after what the nested loop among the ancestors sets it to. */
-	List *ancestors =
-		find_ancestors(plan, (Plan *) explaining->node->agg, explaining->ancestors);
-	List *context = set_deparse_context_plan(es->deparse_cxt, (Plan *) plan, ancestors);
+	List *context =
+		set_deparse_context_plan(es->deparse_cxt, (Plan *) plan, explaining->ancestors);
 
 	return deparse_expression((Node *) expr, context, gv_explain_qualifies_names(es), false);
 }
