@@ -123,7 +123,8 @@ def test_random_queries(server: Server) -> None:
     # The view v has been replaced since.
     connection.rows("RESET ALL; SET groupvalues.debug_force = on")
     errors = connection.rows("""
-        SELECT (SELECT reason FROM groupvalues_explain_as(query, userid) WHERE part = 'error'), query
+        SELECT (SELECT reason FROM groupvalues_explain_as(query, userid) WHERE part = 'error'),
+               query
         FROM pg_stat_statements WHERE query ~ '^EXPLAIN.*\\$1' AND query !~ 'FROM v\\M'""")
     unread = [row for row in errors if row[0] is not None]
     assert len(errors) > 100

@@ -18,8 +18,8 @@ static const char *const reasons[] = {
 	[GV_REFUSED_MAY_STOP_EARLY] = "The input is sorted, and the query may not need all of it.",
 	[GV_REFUSED_VOLATILE_QUERY] =
 		"The input is sorted, and the query calls a volatile function.",
-	[GV_REFUSED_VOLATILE_INPUT] = "It would work ahead of a volatile function or a writing "
-								  "CTE, which could change its results.",
+	[GV_REFUSED_VOLATILE_INPUT] =
+		"It would work ahead of a volatile function, or of a CTE that writes.",
 	[GV_REFUSED_ORDER_SHOWS] = "An aggregate such as array_agg would show a new order of rows.",
 	[GV_REFUSED_SORTED_PLAN] =
 		"The planner chose a plan that sorts, and hashing does not look cheaper.",
@@ -36,8 +36,8 @@ static const char *const reasons[] = {
 	[GV_REFUSED_OTHER_ERRORS] =
 		"A plan that hashes would test other rows, on which a condition could fail.",
 	[GV_REFUSED_COULD_LOSE] = "A plan that hashes would be slower if the estimates are wrong.",
-	[GV_REFUSED_UNBOUNDED_WINDOW] = "A window gains only if it is the last, and its "
-									"row_number() or rank() has an upper bound.",
+	[GV_REFUSED_UNBOUNDED_WINDOW] =
+		"Only the last window gains, if it puts a bound on row_number() or rank().",
 	[GV_REFUSED_WINDOW_OUTPUT] =
 		"The window computes more than ranks, or its select list is volatile or could fail.",
 	[GV_REFUSED_WINDOW_BOUND] =
