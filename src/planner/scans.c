@@ -72,9 +72,12 @@ suits(const Plan *plan, const GvAbove *above)
 	GvInputRules rules = rules_for(above);
 
 	/* An InitPlan counts as able to fail, and must not run ahead of volatile calls either. */
+	bool may_run_ahead =
+		above->demand == GV_READS_ALL &&
+		(bms_is_empty(plan->allParam) || !gv_statement_is_volatile(above->statement));
+
 	return gv_can_sieve(plan, &rules) &&
-		   ((above->demand == GV_READS_ALL && !gv_statement_is_volatile(above->statement)) ||
-			!gv_expr_may_fail(gv_scan_conditions(plan)));
+		   (may_run_ahead || !gv_expr_may_fail(gv_scan_conditions(plan)));
 }
 
 static List *
