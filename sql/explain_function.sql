@@ -24,7 +24,8 @@ SELECT shown('SELECT sum(opaque(id)), array_agg(id ORDER BY id) FROM sample WHER
 SELECT shown('SELECT count(*) FROM sample s LEFT JOIN copies c ON c.id = opaque(s.many) WHERE c.id IS NULL');
 SELECT shown('SELECT count(*) FROM sample WHERE id NOT IN (SELECT id FROM copies WHERE opaque(few) = 1)');
 SELECT shown('SELECT DISTINCT ON (few) id FROM sample WHERE opaque(id) > 0 ORDER BY few, id');
-SELECT shown('SELECT sum(random()) FROM sample WHERE opaque(id) > 0');
+SELECT shown('SELECT sum(random()) FROM sample');
+SELECT shown('SELECT count(*) FROM (SELECT FROM sample WHERE opaque(id) > 0 ORDER BY url OFFSET 0) s');
 SELECT shown('SELECT sum(v) FROM parts WHERE k = $1 AND opaque(v) > 0');
 SELECT shown('SELECT id FROM sample');
 CALL parallel_settings();
