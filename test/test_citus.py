@@ -22,6 +22,9 @@ QUERIES = {
     "partial": GROUPED,
     "shard key": "SELECT visitor, count(DISTINCT kind) FROM events GROUP BY visitor",
     "distinct": "SELECT kind, count(DISTINCT id % 100) FROM events GROUP BY kind",
+    # Citus wraps these in aggregates of its own, which are marked VOLATILE.
+    "wrapped": "SELECT kind, stddev(id::float8)::numeric(20, 6), corr(id, id % 9)::numeric(9, 8)"
+               " FROM events GROUP BY kind",
     # Citus has to find its own scan beneath our node, to know where to send the first result.
     "nested results": """WITH few AS MATERIALIZED (SELECT DISTINCT kind FROM events),
                               sums AS MATERIALIZED (SELECT id % 5000 AS k, sum(amount) FROM events
