@@ -1,11 +1,16 @@
 """A sequential scan pins its own pages, and must use the buffers as the server would."""
+import os
 import re
+from pathlib import Path
 
+import psycopg
 import pytest
 
 from client import Connection
-from servers import EVENTS, PARALLEL, SERIAL, Server, Servers, assert_same
+from servers import EVENTS, PARALLEL, SERIAL, Installation, Server, Servers, assert_same
 
+FOUND = "Pages Found Without Lookup"
+FETCHED = "Pages Fetched Without Stream"
 MOST_USED = 5
 SHARED_BUFFERS = 2048
 
@@ -37,9 +42,9 @@ def usage(connection: Connection, table: str) -> dict[int, int]:
         f"relfilenode = pg_relation_filenode('{table}') GROUP BY 1")}
 
 
-def found_without_lookup(connection: Connection, table: str) -> int:
+def counted(connection: Connection, table: str, counter: str) -> int:
     plan = connection.value(f"EXPLAIN (ANALYZE, VERBOSE, FORMAT YAML) {report(table)}")
-    counts = re.findall(r"Pages Found Without Lookup: (\d+)", plan)
+    counts = re.findall(rf"{counter}: (\d+)", plan)
     assert counts, plan
     return sum(map(int, counts))
 
@@ -52,11 +57,11 @@ def test_each_scan_marks_its_pages_as_used(server: Server) -> None:
     connection = cold(server)
     count = pages(connection, "events")
     for scans in range(1, MOST_USED + 1):
-        assert found_without_lookup(connection, "events") == 0
+        assert counted(connection, "events", FOUND) == 0
         assert usage(connection, "events") == {scans: count}
 
     assert_same(connection, report("events"))
-    assert found_without_lookup(connection, "events") > count * 0.8
+    assert counted(connection, "events", FOUND) > count * 0.8
     assert connection.value(f"EXPLAIN (ANALYZE, BUFFERS, FORMAT YAML) {report('events')}").count(
         f"Shared Hit Blocks: {count}\n") == 2
 
@@ -68,13 +73,42 @@ def test_a_large_table_is_read_through_a_ring(server: Server) -> None:
     assert sum(usage(connection, "large").values()) < SHARED_BUFFERS / 4
 
 
+def test_only_the_kernels_cache_is_read_without_a_stream(server: Server) -> None:
+    if Installation().major < 18:
+        pytest.skip("this server has no I/O workers")
+    connection = cold(server)
+    assert_same(connection, report("large"))
+    assert counted(connection, "large", FETCHED) > pages(connection, "large") / 2
+
+    with open(server.data / connection.value("SELECT pg_relation_filepath('large')")) as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    fetched = counted(connection, "large", FETCHED)
+    if "read_bytes: 0\n" in Path(f"/proc/{connection.pid}/io").read_text():
+        pytest.skip("this file system has no storage beneath its cache")
+    assert fetched < pages(connection, "large") / 2
+    assert_same(connection, report("large"))
+
+
+def test_a_scan_that_stops_early_keeps_no_pin(server: Server) -> None:
+    connection = cold(server, "SET groupvalues.debug_force = on", "SET enable_indexscan = off")
+    for stop in (1, 900, 3000, 29000):
+        with pytest.raises(psycopg.errors.DivisionByZero):
+            connection.rows(f"SELECT sum(1 / (id - {stop})) FROM large")
+        assert_same(connection, "SELECT count(*) FROM generate_series(1, 3) n WHERE EXISTS "
+                                f"(SELECT FROM large WHERE id + n > {stop} OFFSET 2)")
+    assert connection.value("SELECT sum(pinning_backends) FROM pg_buffercache "
+                            "WHERE relfilenode = pg_relation_filenode('large')") == "0"
+    assert not connection.notices
+
+
 @pytest.mark.parametrize("plan", [SERIAL, "RESET max_parallel_workers_per_gather;" + PARALLEL],
                          ids=["serial", "parallel"])
 def test_a_table_that_is_partly_in_buffers(server: Server, plan: str) -> None:
     connection = cold(server, plan, "SELECT pg_prewarm('large', 'buffer', 'main', b, b + b % 90) "
                                     "FROM generate_series(0, 900, 101) b")
     assert_same(connection, report("large"))
-    assert 0 < found_without_lookup(connection, "large") < pages(connection, "large") / 2
+    assert 0 < counted(connection, "large", FOUND) < pages(connection, "large") / 2
 
 
 def test_a_synchronized_scan_starts_and_reports_like_the_servers(server: Server) -> None:

@@ -262,6 +262,7 @@ gv_pin_recent_page(Relation table, BlockNumber block, Buffer buffer)
 }
 
 #define GV_HAS_READ_STREAMS (PG_VERSION_NUM >= 170000)
+#define GV_HAS_IO_WORKERS (PG_VERSION_NUM >= 180000)
 
 /* The flags of a sequential scan's read stream. */
 #if PG_VERSION_NUM >= 180000

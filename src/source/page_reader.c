@@ -13,7 +13,7 @@
  * caches several times.  Buffers are handed out in order, so a table's next page is
  * usually in the next buffer or soon after.  We look at those buffers' tags, without a
  * lock, and ReadRecentBuffer() checks the guess.  Any other page is read as usual:
- * through a read stream if the server has them.
+ * through a read stream if the server has them, unless own_reads.c does better.
  */
 #include "postgres.h"
 
@@ -105,6 +105,27 @@ pin_nearby(GvPageReader *reader)
 	return buffer;
 }
 
+#if GV_HAS_IO_WORKERS
+
+/* Runs grow as the scan goes on, since it may be stopped early. */
+static Buffer
+read_run(GvPageReader *reader)
+{
+	BlockNumber first = reader->block;
+	int most = Min(gv_own_read_limit(), reader->pins + 1);
+	int length = 0;
+
+	for (; length < most && reader->block == first + length; length++)
+		take_block(reader);
+	gv_own_read(&reader->own_reads, reader->heap->rs_base.rs_rd, first, length, reader->run);
+	reader->counters->of[GV_PAGES_IN_OWN_READS] += length;
+	reader->run_length = length;
+	reader->run_position = 1;
+	return reader->run[0];
+}
+
+#endif
+
 #if GV_HAS_READ_STREAMS
 
 /* The stream's callback.  It pauses the stream once the pages are found without it. */
@@ -127,6 +148,8 @@ pin_next(GvPageReader *reader)
 {
 	Buffer buffer = InvalidBuffer;
 
+	if (reader->run_position < reader->run_length)
+		return reader->run[reader->run_position++];
 	if (reader->streaming)
 		buffer = read_stream_next_buffer(reader->stream, NULL);
 	reader->streaming = buffer != InvalidBuffer;
@@ -136,6 +159,10 @@ pin_next(GvPageReader *reader)
 	buffer = pin_nearby(reader);
 	if (buffer != InvalidBuffer)
 		return buffer;
+#if GV_HAS_IO_WORKERS
+	if (reader->own_reads.ring != NULL)
+		return read_run(reader);
+#endif
 
 	if (reader->stream == NULL)
 		reader->stream = read_stream_begin_relation(GV_SEQUENTIAL_STREAM, reader->strategy,
@@ -178,6 +205,10 @@ gv_page_reader_begin(GvPageReader *reader, HeapScanDesc heap)
 	/* The scan's own ring may be freed before our stream is. */
 	if (heap->rs_strategy != NULL && reader->strategy == NULL)
 		reader->strategy = GetAccessStrategy(BAS_BULKREAD);
+#if GV_HAS_IO_WORKERS
+	if (heap->rs_strategy != NULL && reader->most_ahead > 0)
+		gv_own_reads_begin(&reader->own_reads);
+#endif
 
 	if (heap->rs_base.rs_parallel == NULL)
 		reader->block = heap->rs_nblocks > 0 ? heap->rs_startblock : InvalidBlockNumber;
@@ -237,6 +268,8 @@ gv_page_reader_stop(GvPageReader *reader)
 {
 	while (reader->nahead > 0)
 		ReleaseBuffer(reader->ahead[--reader->nahead]);
+	while (reader->run_position < reader->run_length)
+		ReleaseBuffer(reader->run[reader->run_position++]);
 #if GV_HAS_READ_STREAMS
 	if (reader->streaming)
 		read_stream_reset(reader->stream);
@@ -252,6 +285,9 @@ gv_page_reader_release(GvPageReader *reader)
 #if GV_HAS_READ_STREAMS
 	if (reader->stream != NULL)
 		read_stream_end(reader->stream);
+#endif
+#if GV_HAS_IO_WORKERS
+	gv_own_reads_end(&reader->own_reads);
 #endif
 	FreeAccessStrategy(reader->strategy);
 	*reader = (GvPageReader){reader->counters};

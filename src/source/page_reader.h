@@ -9,6 +9,7 @@
 #include "storage/buf_internals.h"
 
 #include "base/counters.h"
+#include "source/own_reads.h"
 
 /* So many pages may be pinned after the current one. */
 #define GV_PAGES_AHEAD 2
@@ -28,6 +29,11 @@ typedef struct GvPageReader
 	/* The last page that was pinned, near which the next is sought. */
 	Buffer last;
 	BufferTag last_tag;
+
+	GvOwnReads own_reads;
+	Buffer run[GV_OWN_READ_PAGES]; /* what the last of those has pinned */
+	int run_length;
+	int run_position;
 
 	struct ReadStream *stream; /* made at need */
 	bool streaming;
