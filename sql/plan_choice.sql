@@ -134,6 +134,11 @@ CALL expect(runs_of_node(1, 5) = 5, 'a new plan has credit');
 CALL expect(runs_of_node(1, 400) BETWEEN 3 AND 16, 'few rows are left to the server');
 CALL expect(runs_of_node(0, 130) >= 25, 'many rows bring the node back');
 
+-- Where the server would sort what an index finds, we hash.
+SET enable_indexscan = off;
+CALL expect(hashes('SELECT id / 100, sum(many) FROM events WHERE run < 600 GROUP BY 1 ORDER BY 1'), 'in place of a Sort');
+RESET enable_indexscan;
+
 -- Our plan ends in a Sort, which could run backwards.  The server's, which takes over, cannot.
 CREATE TABLE visits AS
 SELECT CASE WHEN i <= 30 THEN 1 ELSE 2 + i / 15000 END AS site, i % 7 AS kind, i % 1000 AS visitor FROM generate_series(1, 29999) i;
@@ -156,5 +161,14 @@ EXCEPTION WHEN object_not_in_prerequisite_state THEN
 END $$;
 CALL expect(rows_of('SELECT DISTINCT step_back(1) FROM generate_series(1, 20)') = '{(refused)}',
 			'a cursor scrolls only if both plans can');
+
+-- Where its workers would send up every row, ours aggregate them.
+CALL default_settings();
+CALL parallel_settings();
+RESET groupvalues.debug_force;
+RESET enable_sort;
+SET parallel_tuple_cost = 0.001;
+\set query 'SELECT tag, sum(many) FROM events WHERE many < 20 GROUP BY 1 ORDER BY 1'
+CALL same(:'query', ordered => true, source => 'heap pages', exchange => true);
 
 CALL finish();

@@ -104,6 +104,13 @@ spill_cost(const Path *input, const GvWork *work, double ngroups)
 			SPILL_PAGE_VISITS * seq_page_cost * width / BLCKSZ);
 }
 
+/* A path that begins with a scan by pages is taken to run in batches to its end. */
+static Cost
+cost_of_pipeline(PlannerInfo *root, const Path *input)
+{
+	return gv_survey_path(root, input).supplies[GV_FROM_HEAP_PAGES] ? input->total_cost : 0;
+}
+
 /* A scan through an index runs in batches beneath any node of ours, but not beneath a Sort. */
 static Cost
 cost_run_in_batches(PlannerInfo *root, const Path *input, const GvWork *work)
@@ -136,7 +143,9 @@ gv_cost_path(PlannerInfo *root, Path *path, const Path *input, const GvWork *wor
 						 spill_cost(input, work, ngroups) + having.startup +
 						 path->pathtarget->cost.startup;
 
-	if (work->rivals_sort)
+	if (work->rival_gathers_rows && path->parallel_aware)
+		path->startup_cost -= cost_of_pipeline(root, input) * BATCH_SAVING;
+	else if (work->rivals_sort)
 		path->startup_cost -= cost_run_in_batches(root, input, work) * BATCH_SAVING;
 
 	/* Each process sends the groups that it has seen, unless their rows have gone ahead. */

@@ -18,8 +18,9 @@ typedef struct GvWork
 	int nkeys; /* in all sets together */
 	double ngroups;
 	List *having;
-	bool rivals_sort;	 /* the server has no path that hashes */
-	bool rival_has_sort; /* and its best one has a Sort just beneath the aggregation */
+	bool rivals_sort;		 /* the server has no path that hashes */
+	bool rival_has_sort;	 /* and its best one has a Sort just beneath the aggregation */
+	bool rival_gathers_rows; /* that one leaves all the work of its workers to the server */
 } GvWork;
 
 /* Would the exchange of this partial input write files beyond those of its rival? */

@@ -226,6 +226,21 @@ sorts_its_input(Path *path)
 	return input != NULL && IsA(input, SortPath) && below(below(input)) == NULL;
 }
 
+/* Do this path's workers send up their rows as they are?  The swap cannot reach those. */
+static bool
+gathers_rows(Path *path)
+{
+	bool gathers = false;
+
+	for (; path != NULL; path = below(path))
+	{
+		if (!IsA(path, SortPath))
+			gathers = IsA(path, GatherPath) || IsA(path, GatherMergePath) ||
+					  (gathers && below(path) == NULL);
+	}
+	return gathers;
+}
+
 /* Will the swap put a hashing node in this path, here or on a foreign server? */
 static bool
 hashes(Path *path)
@@ -332,13 +347,17 @@ add_paths(Request *request, Path *input, Path *partial_input)
 	if (server_can_hash && work->nkeys == 0 && rel->pathlist != NIL)
 		return;
 
-	/* Expecting more groups than we do, the server may yet sort for the sake of an ORDER BY. */
-	if (server_hashes &&
-		Max(work->ngroups, ((Path *) linitial(rel->pathlist))->rows) < FEW_GROUPS)
-		return;
+	Path *rival = rel->pathlist != NIL ? linitial(rel->pathlist) : NULL;
 
 	work->rivals_sort = !server_hashes;
-	work->rival_has_sort = rel->pathlist != NIL && sorts_its_input(linitial(rel->pathlist));
+	work->rival_has_sort = rival != NULL && sorts_its_input(rival);
+	work->rival_gathers_rows = gathers_rows(rival);
+
+	/* Expecting more groups than we do, the server may yet sort for the sake of an ORDER BY. */
+	if (server_hashes && !work->rival_gathers_rows &&
+		Max(work->ngroups, rival->rows) < FEW_GROUPS)
+		return;
+
 	if (request->offer->add != GV_NO_PATHS)
 		add_path(rel, make_path(request, input, false));
 	else
