@@ -65,6 +65,7 @@ _OTHERS = (
     "SELECT * FROM {r} WHERE k < 200 AND (v = 1 OR k IN (SELECT v::int8 FROM {g}))",
     "SELECT * FROM {r} WHERE k < 300 AND v > (SELECT min(v) + {n} FROM few WHERE few.k = t.v)",
     "SELECT k, (SELECT {a} FROM plain WHERE plain.k = t.k * 7 + {n}) FROM {r} WHERE k < 400",
+    *["SELECT k, (SELECT sum(v) FROM plain WHERE plain.k = t.v * 40) FROM {r} WHERE k < 400"] * 3,
     "SELECT t.k, max(p.v) FROM {r} LEFT JOIN plain p ON p.k = t.k AND p.v > t.v GROUP BY t.k",
     "SELECT * FROM {r} WHERE NOT EXISTS (SELECT FROM {g} WHERE g.k = t.v)",
     "SELECT k, v + (SELECT {a} FROM {r}) FROM {r}",
