@@ -26,7 +26,7 @@ FROM strings;
 
 -- Enough keys of each size class to leave the cache, with runs and with NULLs.
 CREATE TABLE wide_keys AS
-SELECT hashint8(i / (1 + i % 2))::int8 * 4000000000 AS big, nullif((i % 65536 - 32768)::int2, 7) AS small,
+SELECT hashint8(i / CASE WHEN i > 70000 THEN 3 ELSE 1 END)::int8 * 4000000000 AS big, nullif((i % 65536 - 32768)::int2, 7) AS small,
 	   hashint4(i % 1000) AS medium, left(repeat(md5((i % 50000)::text), 2), 4 + i % 50000 % 40) AS word
 FROM generate_series(1, 120000) i;
 ANALYZE decimals, strings, codes, wide_keys;

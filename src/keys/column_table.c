@@ -243,12 +243,13 @@ gv_column_table_find(GvColumnTable *table, GvGroups *groups, const GvColumn *con
 		return;
 
 	uint16 buffer[GV_MAX_BATCH_ROWS];
+	GvRows rest = rows;
 
 	/* Most of phase 2 is done in rounds, which have no branch to mispredict. */
 	go_home(table, rows);
-	for (GvRows rest = rows; rest.count > 0;)
+	for (int round = 0; round < GV_PROBE_ROUNDS; round++)
 		rest = pass_other_hashes(table, rest, buffer);
-	for (GvRows rest = rows; rest.count > 0;)
+	for (rest = rows; rest.count > 0;)
 		rest = try_next_slot(table, groups, columns, rest, ids, buffer, false);
 	if (table->tree.nodes != NULL)
 		find_in_tree(table, groups, columns, rows, ids);

@@ -126,11 +126,16 @@ find_cached(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords
 	return all_ids == GV_NO_GROUP;
 }
 
-/* Sets each row's position to its home, and begins to fetch that cell. */
-static pg_attribute_always_inline void
+/*
+ * Sets each row's position to its home, and begins to fetch that cell.  Returns how many
+ * have the same home as the row before.
+ */
+static pg_attribute_always_inline int
 go_home(GvCells cells, GvWordKeys keys, GvRows rows, int nwords, Mix mix)
 {
 	uint64 finisher = gv_hash_finisher();
+	uint32 last = PG_UINT32_MAX;
+	int repeats = 0;
 
 	for (int i = 0; i < rows.count; i++)
 	{
@@ -139,6 +144,43 @@ go_home(GvCells cells, GvWordKeys keys, GvRows rows, int nwords, Mix mix)
 
 		keys.positions[row] = position;
 		gv_cells_prefetch(cells, position, CELL_BYTES(nwords));
+		repeats += position == last;
+		last = position;
+	}
+	return repeats;
+}
+
+/* The first row of each run of equal keys.  In the buffer, no row's number follows them. */
+static pg_attribute_always_inline GvRows
+heads_of_runs(GvWordKeys keys, GvRows rows, uint16 *buffer, int nwords)
+{
+	Words last = load_key(keys, rows.index[0], nwords);
+	Size count = 1;
+
+	buffer[0] = rows.index[0];
+	for (int i = 1; i < rows.count; i++)
+	{
+		Words key = load_key(keys, rows.index[i], nwords);
+
+		buffer[count] = rows.index[i];
+		count += cell_differs((const char *) last.word, key, nwords);
+		last = key;
+	}
+	buffer[count] = PG_UINT16_MAX;
+	return (GvRows){buffer, (int) count};
+}
+
+/* Gives the other rows of each run what its head has found. */
+static void
+follow_heads(GvRows rows, const uint16 *heads, uint32 *positions, uint32 *ids)
+{
+	for (int i = 1; i < rows.count; i++)
+	{
+		int row = rows.index[i];
+
+		heads += heads[1] == row;
+		positions[row] = positions[*heads];
+		ids[row] = ids[*heads];
 	}
 }
 
@@ -169,17 +211,31 @@ try_cells(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, uint16 *buff
 
 /*
  * In a fuller table, how far a probe goes cannot be predicted, and a wrong guess would
- * wait for memory.  So all rows take each step together, without a branch.
+ * wait for memory.  So all rows take the first steps together, without a branch.
  */
 static pg_attribute_always_inline void
 find_in_rounds(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords, Mix mix)
 {
 	uint16 buffer[GV_MAX_BATCH_ROWS];
+	uint16 heads[GV_MAX_BATCH_ROWS + 1];
+	bool in_runs = go_home(cells, keys, rows, nwords, mix) >= rows.count / 2;
+	GvRows rest = in_runs ? heads_of_runs(keys, rows, heads, nwords) : rows;
 
-	go_home(cells, keys, rows, nwords, mix);
-	rows = try_cells(cells, keys, rows, ids, buffer, nwords, false);
-	while (rows.count > 0)
-		rows = try_cells(cells, keys, rows, ids, buffer, nwords, true);
+	rest = try_cells(cells, keys, rest, ids, buffer, nwords, false);
+	for (int round = 1; round < GV_PROBE_ROUNDS; round++)
+		rest = try_cells(cells, keys, rest, ids, buffer, nwords, true);
+	for (int i = 0; i < rest.count; i++)
+	{
+		Size row = rest.index[i];
+		uint32 position = gv_cells_next(cells, keys.positions[row]);
+		char *cell = cell_at(cells, position, nwords);
+
+		ids[row] =
+			cell_id(probe(cells, cell, load_key(keys, row, nwords), &position, nwords), nwords);
+		keys.positions[row] = position;
+	}
+	if (in_runs)
+		follow_heads(rows, heads, keys.positions, ids);
 }
 
 static pg_attribute_always_inline bool
