@@ -31,7 +31,8 @@ gv_document_root(GvString bytes, GvSmallDocument *small)
 	{
 		/* Pieces of a constant size, which may run into the padding, are the quickest to copy.
 		 */
-		for (Size done = 0; done < bytes.length; done += GV_PADDING)
+		memcpy(small->bytes, bytes.data, GV_PADDING);
+		for (Size done = GV_PADDING; done < bytes.length; done += GV_PADDING)
 			memcpy(small->bytes + done, bytes.data + done, GV_PADDING);
 		bytes.data = small->bytes;
 	}
