@@ -24,7 +24,7 @@ COUNTERS = ("Groups ", "Rows ", "Pages ", "Passes ", "Partial Flushes")  # how t
 INDEX_PLANS = ("Index Scan", "Index Only Scan", "Nested Loop", "Merge Join")
 KERNELS = {"ILIKE": "~~*", "regular expression": " ~ ", "regexp_replace": "regexp_replace(",
            "letter case": "lower(", "split_part": "split_part(", "jsonb path": "->>",
-           "containment": "@>", "volatile aggregate": "mixed("}  # as EXPLAIN shows them
+           "containment": "@>"}  # as EXPLAIN shows them
 PREAMBLE = ("LOAD 'groupvalues'", *DEFINITIONS)
 
 
@@ -104,9 +104,9 @@ def nested_features(comparison: Comparison) -> Iterator[str]:
 
 def kernel_features(comparison: Comparison) -> Iterator[str]:
     """What the nodes that read batches evaluate, and do not list as generic."""
+    generic = str([node.get("Generic Expressions") for node in comparison.nodes])
     for plan in comparison.plans[1:]:
         for node in plan.ours:
-            generic = str(node.get("Generic Expressions"))
             if node["Source"] != "child plan":
                 yield from (name for name, sign in KERNELS.items()
                             if sign in str(node) and sign not in generic)
@@ -131,6 +131,8 @@ def features(comparison: Comparison) -> Iterator[str]:
             yield f"mode: {node['Partial Mode']}"
         if node["Rows From Index"]:
             yield from index_features(comparison)
+        if "mixed(" in str(node.get("Generic Aggregates")):
+            yield "volatile aggregate"
         if "Worker Number" in node:
             yield "in a worker"
         if isinstance(case.query, Firsts) and node["Rows Outranked"]:

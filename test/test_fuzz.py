@@ -32,7 +32,7 @@ PATHS = [
         "Rows Exchanged", "Groups Dropped by Batch Filter", "Groups Dropped by Top-N",
         "Groups Passed in Batches", "Rows Unranked", "Rows Collected",
         "Pages Found Without Lookup", "Pages Fetched From Bitmap", "Passes Left to Server")),
-    *(f"kernel: {name}" for name in KERNELS),
+    *(f"kernel: {name}" for name in KERNELS), "volatile aggregate",
     *(f"firsts: {form}" for form in (*FIRSTS_FORMS, "in a worker")),
     *(f"in batches: {feature}" for feature in (
         "sieved scan", "sorted join", "subquery scan", "hashed subquery", "other subquery")),
