@@ -103,13 +103,11 @@ def nested_features(comparison: Comparison) -> Iterator[str]:
 
 
 def kernel_features(comparison: Comparison) -> Iterator[str]:
-    """What the nodes that read batches evaluate, and do not list as generic."""
-    generic = str([node.get("Generic Expressions") for node in comparison.nodes])
+    """What the nodes that read batches have among their keys and filters."""
     for plan in comparison.plans[1:]:
         for node in plan.ours:
             if node["Source"] != "child plan":
-                yield from (name for name, sign in KERNELS.items()
-                            if sign in str(node) and sign not in generic)
+                yield from (name for name, sign in KERNELS.items() if sign in str(node))
 
 
 def features(comparison: Comparison) -> Iterator[str]:
@@ -131,7 +129,7 @@ def features(comparison: Comparison) -> Iterator[str]:
             yield f"mode: {node['Partial Mode']}"
         if node["Rows From Index"]:
             yield from index_features(comparison)
-        if "mixed(" in str(node.get("Generic Aggregates")):
+        if case.kind == "table" and "Generic Aggregates" in node and "mixed(" in case.script().run:
             yield "volatile aggregate"
         if "Worker Number" in node:
             yield "in a worker"

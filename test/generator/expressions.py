@@ -95,7 +95,7 @@ def _add_strings() -> None:
         _add(t, f"<int4|numeric>::text::{t}", f"(<jsonb> <ARROW|ARROWS> 'a')::{t}",
              raises=_BAD_CAST)
     _add("bool", *["<jsonb> <CONTAINS> <jsonb|=jsonb>", "<jsonb> ? '<a|c|x>'",
-                   "<jsonb> ?& '<{a,b}|{}|{d,z}>'"] * 2)
+                   "<jsonb> <CONTAINS> <=jsonb>", "<jsonb> ?& '<{a,b}|{}|{d,z}>'"] * 4)
     _add("int4", "<length|octet_length>(<text|bpchar|bytea>)", "array_position(<int4[]>, 1)",
          "(<int4[]>)[2]")
     _add("text", "md5(<text>)", "concat(<text>, <int4>)",
