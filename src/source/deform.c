@@ -14,6 +14,7 @@
 #include "access/htup_details.h"
 #include "access/tupdesc_details.h"
 #include "access/tupmacs.h"
+#include "port/pg_bitutils.h"
 
 #include "base/cpu.h"
 #include "source/deform.h"
@@ -25,6 +26,7 @@ typedef struct GvAttribute
 	bool byval;
 	uint8 alignment;
 	bool value_wanted;
+	bool mere_gap; /* it has a fixed width, and no column */
 } GvAttribute;
 
 /* What is done with a by-reference value. */
@@ -98,9 +100,9 @@ gv_deformer_create(TupleDesc desc, const Bitmapset *attnos, const Bitmapset *val
 	{
 		Form_pg_attribute form = TupleDescAttr(desc, a);
 
-		deformer->attributes[a] =
-			(GvAttribute){form->attlen, form->attbyval, alignment_bytes(form->attalign),
-						  bms_is_member(a + 1, values)};
+		deformer->attributes[a] = (GvAttribute){
+			form->attlen, form->attbyval, alignment_bytes(form->attalign),
+			bms_is_member(a + 1, values), form->attlen > 0 && !bms_is_member(a + 1, attnos)};
 		if (bms_is_member(a + 1, attnos))
 			deformer->columns[a] = gv_column_create(capacity, false);
 	}
@@ -494,6 +496,30 @@ step(Cursors *cursors, GvAttribute attribute, Datum *values, GvArena *arena, boo
 		step_irregular(cursors, attribute, values, arena, sparse);
 }
 
+/*
+ * Passes over the attributes after "a" that only move all tuples by one distance, as far
+ * as it is known that all have them.  Returns the last.
+ */
+static int
+skip_gaps(Cursors *cursors, const GvAttribute *attributes, int a, int nattributes)
+{
+	uint32 ahead = cursors->ahead;
+	int end = nattributes;
+
+	if (cursors->min_natts < nattributes)
+		return a;
+	if (cursors->any_nulls)
+		end = Min(end,
+				  a + 1 +
+					  pg_rightmost_one_pos32(~((uint32) cursors->common_bits >> (a % 8 + 1))));
+	for (; a + 1 < end && attributes[a + 1].mere_gap &&
+		   attributes[a + 1].alignment <= cursors->alignment;
+		 a++)
+		ahead = align_to(ahead, attributes[a + 1].alignment) + attributes[a + 1].typlen;
+	cursors->ahead = ahead;
+	return a;
+}
+
 static void
 set_nulls(GvColumn *column, const Cursors *cursors, bool sparse, int first)
 {
@@ -550,7 +576,10 @@ deform(GvDeformer *deformer, const GvTuples *tuples, int first)
 		if (values != NULL || attribute.typlen == -1)
 			gv_sweep_on();
 		if (column == NULL)
+		{
+			a = skip_gaps(&cursors, deformer->attributes, a, deformer->nattributes);
 			continue;
+		}
 		set_nulls(column, &cursors, sparse, first);
 		if (cursors.min_natts <= a)
 			fill_missing(deformer, &cursors, a, first);
