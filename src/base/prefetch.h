@@ -12,12 +12,6 @@
 #define GV_CACHED_BYTES ((Size) 512 * 1024)
 
 /*
- * How many rows ahead a loop prefetches.  Asking for a whole batch at once does
- * less good: some processors drop a prefetch when too many are under way.
- */
-#define GV_PREFETCH_ROWS 16
-
-/*
  * Asks for a line that is not needed at once.  It goes to the second-level cache, which
  * can wait for several times as many, so a whole batch's may be asked for at once.
  */

@@ -34,6 +34,26 @@ gv_probe_create(GvProbeDepth policy, int capacity)
 	return probe;
 }
 
+/* Begins to fetch each active row's next record. */
+static void
+prefetch_chains(const GvProbe *probe)
+{
+	char *const *pages = probe->table->store.pages;
+	const uint32 *chains = probe->chains;
+	const uint16 *active = probe->active;
+	int count = probe->nactive;
+
+	if (probe->table->header->totals.chunk_bytes <= GV_CACHED_BYTES)
+		return;
+	for (int i = 0; i < count; i++)
+	{
+		const char *record = (const char *) gv_store_record(pages, chains[active[i]]);
+
+		gv_prefetch_far(record);
+		gv_prefetch_far(record + GV_CACHE_LINE_BYTES / 2);
+	}
+}
+
 void
 gv_probe_start(GvProbe *probe, GvJoinTable *table, const GvColumn *const *columns, int nrows)
 {
@@ -50,6 +70,7 @@ gv_probe_start(GvProbe *probe, GvJoinTable *table, const GvColumn *const *column
 						 .count;
 	probe->position = probe->nsurvivors = 0;
 	probe->depth = 1;
+	prefetch_chains(probe);
 }
 
 static void
@@ -65,13 +86,7 @@ begin_round(GvProbe *probe)
 		probe->depth = PG_INT32_MAX;
 	else if (probe->policy == GV_PROBE_GROWING && rows.count < SHALLOW_ROUND_ROWS)
 		probe->depth = Min(probe->depth * 2, GV_MAX_BATCH_ROWS);
-}
-
-static inline void
-prefetch_chain(const GvProbe *probe, char *const *pages, int position)
-{
-	if (position < probe->nactive)
-		__builtin_prefetch(gv_store_record(pages, probe->chains[probe->active[position]]));
+	prefetch_chains(probe);
 }
 
 /* Every chain is one record, which has its row's key.  None needs to be read. */
@@ -118,7 +133,6 @@ take_one_each(GvProbe *probe, int most, bool direct)
 		uint32 handle = chains[row];
 		GvRecord *record = gv_store_record(pages, handle);
 
-		prefetch_chain(probe, pages, position + GV_PREFETCH_ROWS);
 		while (!direct && unlikely(record->hash != hash) && record->next != 0)
 			record = gv_store_record(pages, handle = record->next);
 
@@ -153,7 +167,6 @@ take_runs(GvProbe *probe, int most, bool direct)
 		uint32 next = probe->chains[row];
 		int end = count + Min(probe->depth, most - count);
 
-		prefetch_chain(probe, pages, probe->position + GV_PREFETCH_ROWS);
 		while (next != 0 && count < end)
 		{
 			GvRecord *record = gv_store_record(pages, next);

@@ -300,10 +300,10 @@ link_records(GvJoinTable *table, GvRecord **records, const uint32 *handles, int 
 							 : gv_hash_reduce(records[i]->hash, header.nslots);
 
 		slots[i] = (char *) table->directory + slot * width;
+		gv_prefetch_far(slots[i]);
 	}
 	for (int i = 0; i < count; i++)
 	{
-		__builtin_prefetch(slots[Min(i + GV_PREFETCH_ROWS, count - 1)], 1);
 		records[i]->next =
 			direct ? push_direct((uint32 *) slots[i], handles[i], shared)
 				   : push_hashed((uint64 *) slots[i], handles[i], records[i]->hash, shared);
@@ -379,23 +379,24 @@ find_hashed(const GvJoinTable *table, const uint64 *hashes, GvRows rows, uint32 
 	const uint64 *directory = table->directory;
 	uint64 finisher = gv_hash_finisher();
 	uint32 nslots = table->header->nslots;
-	uint64 slots[GV_MAX_BATCH_ROWS];
+	const uint64 *slots[GV_MAX_BATCH_ROWS];
 	int count = 0;
 
-	/* A loop that does nothing but load has the most misses under way at once. */
-#pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
+	{
 		slots[i] =
-			directory[gv_hash_reduce(gv_record_hash(hashes[rows.index[i]], finisher), nslots)];
+			directory + gv_hash_reduce(gv_record_hash(hashes[rows.index[i]], finisher), nslots);
+		gv_prefetch_far(slots[i]);
+	}
 
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
 		uint64 bits = filter_bits(gv_record_hash(hashes[row], finisher));
 
-		heads[row] = (uint32) slots[i];
+		heads[row] = (uint32) *slots[i];
 		buffer[count] = row;
-		count += (slots[i] & bits) == bits;
+		count += (*slots[i] & bits) == bits;
 	}
 	return (GvRows){buffer, count};
 }
