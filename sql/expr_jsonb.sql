@@ -44,6 +44,11 @@ SELECT format('CALL agree(%L, %L)', 'large', replace($$ (J -> 'a')::int; J ->> '
 FROM unnest('{compressed, external}'::text[]) j \gexec
 CALL generated(:ROW_COUNT);
 
+-- Values that have no bytes, far beyond the part that is fetched.
+CREATE TABLE distant AS SELECT 1 AS id,
+	jsonb_build_object('a', repeat('x', 30000000), 'b', '', 'c', true, 'd', false, 'e', NULL) AS j;
+CALL agree('distant', $$ j ->> 'b'; j -> 'b'; j -> 'c'; j #> '{d}'; j -> 'e'; (j -> 'c')::bool $$);
+
 -- Only the start of each is fetched, and only once however many expressions read it.
 CREATE FUNCTION toast_work(query text, OUT scans int8, OUT chunks int8) LANGUAGE plpgsql AS $$
 DECLARE

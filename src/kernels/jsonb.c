@@ -185,6 +185,10 @@ follow(const GvPath *path, GvItem *item, bool partial, Size available)
 		if (!take_step(&path->steps[i], item))
 			return GV_MISSING;
 	}
+
+	/* An empty item needs no more fetched, but its padding is read all the same. */
+	if (partial && item->bytes.length == 0)
+		item->bytes.data = start;
 	return partial && lacks(item, start, item->bytes.length, available) ? GV_BEYOND : GV_FOUND;
 }
 
