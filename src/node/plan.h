@@ -2,9 +2,9 @@
  * plan.h
  *		The shape of a GroupValuesAgg plan node.
  *
- * It is a CustomScan whose left child is the Agg that it stands for.  That Agg is
- * never run.  It is there to describe the work, and to be numbered, copied and
- * deparsed by the server like any other; the Agg's child is the node's real input.
+ * It is a CustomScan whose left child is the Agg that it stands for.  That Agg runs
+ * only as handover.c says.  It is there to describe the work, and to be numbered, copied
+ * and deparsed by the server like any other; the Agg's child is the node's real input.
  */
 #ifndef GV_PLAN_H
 #define GV_PLAN_H
