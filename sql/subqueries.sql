@@ -131,6 +131,18 @@ CALL declined($$SELECT sum((SELECT nextval('ticks') + few)), sum((SELECT nextval
 CALL declined('SELECT sum((SELECT ticking(v) FROM rhs WHERE v = 0 * few)), sum((SELECT ticking(v) FROM rhs WHERE v = 0 * id))
 			   FROM sample');
 
+-- The server's own table, for several columns, is built again for each new parameter, wherever it is used.
+SELECT format('CALL same(%L)', format('SELECT * FROM (VALUES (0), (3000), (100)) p (n), LATERAL (%s) s',
+			  format(query, '((a.id, a.few) NOT IN (SELECT id, few FROM sample WHERE id > n))')))
+FROM unnest(ARRAY['SELECT count(*) FROM sample a WHERE %s',
+				  'SELECT count(*) FROM (TABLE sample UNION ALL TABLE sample) a WHERE %s',
+				  'SELECT count(*) FILTER (WHERE %s) FROM sample a',
+				  'SELECT %s, count(*) FROM sample a GROUP BY 1',
+				  'SELECT count(b.id) FROM sample a LEFT JOIN sample b ON b.id = a.id AND (b.few < 0 OR %s)',
+				  'SELECT count(b.id) FROM sample a LEFT JOIN sample b ON b.id = a.id * %s::int',
+				  'SELECT count(a.id) FROM sample b LEFT JOIN sample a ON b.id = a.id * %s::int']) query \gexec
+CALL generated(:ROW_COUNT);
+
 CALL parallel_settings();
 SET parallel_leader_participation = off;
 CALL same('SELECT few, count(*) FROM sample WHERE many NOT IN (SELECT k FROM rhs WHERE k > 0) GROUP BY 1',

@@ -47,7 +47,7 @@ PATHS = [
 def tally() -> Counter[str]:
     """Which seeds reach a rare path depends on the server's plans, so some majors need more."""
     total = fuzz(first_seed=1, queries=1500, kinds=list(KINDS))
-    for step, kind in enumerate(("firsts", "nesting", "join", "table"), start=1):
+    for step, kind in enumerate(("table", "firsts", "nesting", "join") * 2, start=1):
         if not all(total[path] for path in PATHS):
             total += fuzz(first_seed=step * 100, queries=500, kinds=[kind])
     return total

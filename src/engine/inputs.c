@@ -103,7 +103,11 @@ gv_inputs_prepare(GvInputs *inputs, const GvAggregation *aggregation, GvBudget *
 	inputs->context =
 		(GvSourceContext){aggregation->rules, capacity, budget, aggregation->counters};
 	gv_subqueries_attach(&inputs->context, child->state);
-	inputs->outputs = gv_source_outputs(&inputs->context, child);
+
+	/* The node that keeps first rows has no AggState, and only its child's expressions. */
+	inputs->outputs = gv_source_outputs(&inputs->context, aggregation->aggstate != NULL
+															  ? &aggregation->aggstate->ss.ps
+															  : child);
 
 	foreach(cell, inputs->inputs)
 	{

@@ -21,22 +21,32 @@ find_params(Node *node, void *context)
 }
 
 /*
- * A SubPlan needs a parent.  The real one would have its slot types assumed, and
- * already lists the same subplan, for EXPLAIN and for rescans.  So a blank stands in.
+ * A SubPlan needs a parent.  The real one would have its slot types assumed, so a blank
+ * stands in.  The real one lists the same subplan, for EXPLAIN and for rescans, but must
+ * list a hashed one's new state too: some releases mark only those tables as stale.
  * What a subplan allocates is the query's memory, as it is in the server.
  */
 static ExprState *
-init_with_subplans(Expr *expr, EState *estate)
+init_with_subplans(Expr *expr, PlanState *owner)
 {
+	EState *estate = owner->state;
 	MemoryContext outer = MemoryContextSwitchTo(estate->es_query_cxt);
 	PlanState *parent = &makeNode(ResultState)->ps;
 	int jit_flags = estate->es_jit_flags;
+	ListCell *cell;
 
 	parent->state = estate;
 	estate->es_jit_flags = PGJIT_NONE;
 
 	ExprState *state = ExecInitExpr(expr, parent);
 
+	foreach(cell, parent->subPlan)
+	{
+		SubPlanState *subplan = lfirst(cell);
+
+		if (subplan->subplan->useHashTable && !bms_is_empty(subplan->planstate->plan->extParam))
+			owner->subPlan = lappend(owner->subPlan, subplan);
+	}
 	estate->es_jit_flags = jit_flags;
 	MemoryContextSwitchTo(outer);
 	return state;
@@ -49,7 +59,7 @@ gv_evaluator_create(GvProgram *program, Expr *expr)
 	GvEvaluator evaluator = {.has_subplans = contain_subplans((Node *) expr)};
 
 	evaluator.state = evaluator.has_subplans
-						  ? init_with_subplans(expr, estate)
+						  ? init_with_subplans(expr, program->parent)
 						  : ExecInitExprWithParams(expr, estate->es_param_list_info);
 	find_params((Node *) expr, &evaluator.params);
 	return evaluator;

@@ -51,6 +51,7 @@ gv_program_create(PlanState *parent, int capacity)
 	GvProgram *program = palloc0(sizeof(GvProgram));
 
 	Assert(capacity <= GV_MAX_BATCH_ROWS);
+	program->parent = parent;
 	program->estate = parent->state;
 	program->context = CurrentMemoryContext;
 	program->max_rows = capacity;

@@ -17,6 +17,7 @@
 
 typedef struct GvProgram
 {
+	PlanState *parent;
 	EState *estate;
 	MemoryContext context; /* of what was compiled */
 	int max_rows;		   /* in a batch */

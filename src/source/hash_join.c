@@ -479,7 +479,7 @@ create_hash_join(PlanState *node, GvWanted wanted, GvSourceContext *context)
 
 	for (GvSide side = GV_OUTER; side < GV_NSIDES; side++)
 	{
-		gv_join_side_init(&self->sides[side], &self->source,
+		gv_join_side_init(&self->sides[side], &self->source, node,
 						  side == GV_OUTER ? outerPlanState(node) : outerPlanState(self->hash),
 						  key_expressions(clauses, side, spec.fills[side]),
 						  gv_join_output_vars(self->output, side));

@@ -11,7 +11,8 @@
 #define NO_COLUMN (-1)
 
 void
-gv_join_side_init(GvJoinSide *side, GvSource *join, PlanState *node, List *keys, List *vars)
+gv_join_side_init(GvJoinSide *side, GvSource *join, PlanState *join_node, PlanState *node,
+				  List *keys, List *vars)
 {
 	int nattributes = list_length(node->plan->targetlist);
 	int most = list_length(keys) + list_length(vars);
@@ -53,7 +54,7 @@ gv_join_side_init(GvJoinSide *side, GvSource *join, PlanState *node, List *keys,
 	if (!computes)
 		return;
 
-	side->computed = gv_source_outputs(join->context, node);
+	side->computed = gv_source_outputs(join->context, join_node);
 	foreach(cell, exprs)
 		gv_outputs_add(side->computed, lfirst(cell), false, GV_UNFILTERED);
 }

@@ -23,8 +23,8 @@ typedef struct GvJoinSide
 } GvJoinSide;
 
 /* Makes "node" an input of the join.  A Var among the keys serves for "vars" as well. */
-extern void gv_join_side_init(GvJoinSide *side, GvSource *join, PlanState *node, List *keys,
-							  List *vars);
+extern void gv_join_side_init(GvJoinSide *side, GvSource *join, PlanState *join_node,
+							  PlanState *node, List *keys, List *vars);
 
 /* Has the input any row?  Reads one, and evaluates no key. */
 extern bool gv_join_side_peek(GvJoinSide *side, Size bytes);

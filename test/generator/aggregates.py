@@ -47,7 +47,7 @@ _ROUNDED = [
     ("<sum|avg>(<interval>)", "interval"),
 ]
 _SEQUENCED = [
-    *[("mixed(<int4>::int4)", "int8")] * 2,
+    *[("mixed(<int4>::int4)", "int8")] * 5,
     ("md5(string_agg(<text>, <text|=text>))", "text"),
     ("array_agg(<int4>::int4)", "int4[]"),
     ("md5(<array_agg|jsonb_agg>(<numeric|text|uuid>)::text)", "text"),
