@@ -64,6 +64,10 @@ void
 gv_page_finder_init(GvPageFinder *finder, Relation table)
 {
 	*finder = (GvPageFinder){table, CurrentMemoryContext, gv_buffer_tag(table, 0)};
+
+	/* A temporary table may have another's file number, so no shared buffer must match. */
+	if (RelationUsesLocalBuffers(table))
+		finder->tag.forkNum = InvalidForkNumber;
 }
 
 /* The block number comes last in a tag. */
