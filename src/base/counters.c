@@ -15,6 +15,7 @@ const char *const gv_counter_labels[GV_NCOUNTERS] = {
 	[GV_PAGES_FROM_BITMAP] = "Pages Fetched From Bitmap",
 	[GV_PASSES_LEFT_TO_SERVER] = "Passes Left to Server",
 	[GV_PAGES_IN_OWN_READS] = "Pages Fetched Without Stream",
+	[GV_PAGES_IN_PLACE_OF_BITMAP] = "Pages Read in Place of Bitmap",
 	[GV_ROWS_DROPPED_BY_JOIN_FILTER] = "Rows Dropped by Join Keys",
 	[GV_JOIN_ROWS_SPILLED] = "Rows Spilled by Joins",
 	[GV_ROWS_GROUPED_BY_CODE] = "Rows Grouped by Joined Row",

@@ -29,6 +29,7 @@
 #include "planner/scans.h"
 #include "planner/swap.h"
 #include "planner/volatility.h"
+#include "planner/wide_ranges.h"
 #include "planner/workers.h"
 #include "source/pipeline.h"
 
@@ -322,6 +323,7 @@ gv_swap_aggregates(GvStatement *statement)
 {
 	gv_walk_statement(statement, swap_plan, NULL);
 	gv_lift_loop_filters(statement);
+	gv_replace_wide_ranges(statement);
 	gv_spare_workers(statement);
 	gv_sieve_scans(statement);
 	gv_mend_display(statement);

@@ -20,6 +20,7 @@
 #include "source/page_reader.h"
 #include "source/sweep.h"
 #include "source/visible.h"
+#include "source/whole_table.h"
 
 /* Enough of a page for its header and the line pointers of usual tuples. */
 #define PAGE_HEAD_BYTES 320
@@ -34,7 +35,8 @@ typedef struct Pages
 	ScanState *scan;
 	int nattributes; /* that are read */
 	GvPageReader reader;
-	int64 displacement; /* a bitmap scan's current buffer number less its block number */
+	TableScanDesc own_desc; /* if set, read in the place of the node's */
+	int64 displacement;		/* a bitmap scan's current buffer number less its block number */
 } Pages;
 
 static List *
@@ -158,11 +160,13 @@ next_sequential_page(GvSupplier *supplier, int most, GvTuples *tuples, bool *rec
 	GvPageReader *reader = &pages->reader;
 
 	/* A parallel scan has been begun for us. */
-	if (scan->ss_currentScanDesc == NULL)
+	if (pages->own_desc == NULL && scan->ss_currentScanDesc == NULL)
 		scan->ss_currentScanDesc =
 			table_beginscan(scan->ss_currentRelation, scan->ps.state->es_snapshot, 0, NULL);
 	if (reader->heap == NULL)
-		gv_page_reader_begin(reader, (HeapScanDesc) scan->ss_currentScanDesc);
+		gv_page_reader_begin(reader, (HeapScanDesc) (pages->own_desc != NULL
+														 ? pages->own_desc
+														 : scan->ss_currentScanDesc));
 
 	do
 	{
@@ -283,8 +287,17 @@ create_scan(PlanState *node, GvWanted wanted, GvSourceContext *context)
 	ScanState *scan = (ScanState *) node;
 	GvSupplier *supplier = gv_bitmap_rows_create(scan, context->counters);
 
-	return gv_scan_create(scan, supplier != NULL ? supplier : create_supplier(scan, context),
-						  recheck_quals(node->plan), wanted, context);
+	if (supplier == NULL)
+		supplier = create_supplier(scan, context);
+	else if (!context->rules.keep_order && gv_may_read_whole_table(scan))
+	{
+		Pages *pages = (Pages *) create_supplier(scan, context);
+
+		pages->supplier.methods = &sequential_methods;
+		supplier = gv_whole_table_create(scan, supplier, &pages->supplier, &pages->own_desc,
+										 context->counters);
+	}
+	return gv_scan_create(scan, supplier, recheck_quals(node->plan), wanted, context);
 }
 
 const GvSourceKind gv_heap_pages_kind = {GV_FROM_HEAP_PAGES, check_scan, NULL, create_scan};

@@ -116,18 +116,38 @@ keep_rows(GvTuples tuples, GvRows rows, Survivors *room)
 	return tuples;
 }
 
+static void
+decode_for_quals(ScanSource *scan, GvTuples tuples)
+{
+	if (scan->for_quals == NULL)
+		scan->for_quals = create_page_deformer(scan, scan->tested);
+	gv_deformer_start_batch(scan->for_quals);
+	gv_deform(scan->for_quals, tuples, 0);
+	gv_program_start_batch(scan->program, (const GvColumn *const *) scan->for_quals->columns);
+}
+
+int
+gv_scan_count_rechecked(GvSupplier *supplier, GvTuples tuples)
+{
+	ScanSource *scan = (ScanSource *) supplier->scan;
+	int passed = 0;
+
+	for (int left = tuples.count; left > 0; left -= tuples.count, tuples.lines += tuples.count)
+	{
+		tuples.count = Min(left, scan->source.context->capacity);
+		decode_for_quals(scan, tuples);
+		passed += gv_qual_eval(scan->recheck, gv_rows_first(tuples.count)).count;
+	}
+	return passed;
+}
+
 static GvRows
 apply_quals(ScanSource *scan, GvTuples tuples)
 {
 	int count = tuples.count;
 	GvRows rows = gv_rows_first(count);
 
-	if (scan->for_quals == NULL)
-		scan->for_quals = create_page_deformer(scan, scan->tested);
-	gv_deformer_start_batch(scan->for_quals);
-	gv_deform(scan->for_quals, tuples, 0);
-	gv_program_start_batch(scan->program, (const GvColumn *const *) scan->for_quals->columns);
-
+	decode_for_quals(scan, tuples);
 	if (scan->needs_recheck)
 	{
 		rows = gv_qual_eval(scan->recheck, rows);
@@ -353,6 +373,7 @@ compile_quals(ScanState *node, GvSupplier *supplier, List *recheck,
 	scan->source.supply = supplier->methods->supply;
 	scan->node = node;
 	scan->supplier = supplier;
+	supplier->scan = &scan->source;
 	if (plan->qual != NIL || recheck != NIL)
 	{
 		gv_want_vars(&scan->tested, (Node *) list_make2(plan->qual, recheck));

@@ -36,11 +36,15 @@ struct GvSupplier
 {
 	const GvSupplierMethods *methods;
 	uint16 *origins; /* if set, receives the tags of each batch's rows */
+	GvSource *scan;	 /* that it supplies */
 };
 
 /* Compiles a source of a scan node's output: its quals, and then its target list. */
 extern GvSource *gv_scan_create(ScanState *node, GvSupplier *supplier, List *recheck,
 								GvWanted wanted, GvSourceContext *context);
+
+/* For a supplier's "next": how many of these tuples would pass the recheck conditions? */
+extern int gv_scan_count_rechecked(GvSupplier *supplier, GvTuples tuples);
 
 /* Tuples of the supplier's current page. */
 typedef struct GvPassedTuples
