@@ -20,7 +20,7 @@ UPDATE log SET kind = 7 WHERE id % 101 = 0;
 
 -- An index scan, if nothing could tell that the rows come in another order.
 CALL same('SELECT kind, count(*), sum(amount) FROM log WHERE id > 36000 GROUP BY 1', :whole);
-CALL same('SELECT sum(1000 / (id - 20)) FROM log WHERE id > 36000 AND 1 / (id - 30) <> 5', :whole);
+CALL same('SELECT sum(kind / (id - 20)) FROM log WHERE id > 36000 AND 1 / (id - 30) <> 5', :whole);
 CALL same('SELECT sum(kind) FROM log WHERE id > 36000 AND 1 / (id - 40000) <> 5', error => '22012');
 CALL same('SELECT kind, count(*) FROM log WHERE id > 57000 GROUP BY 1', source => 'index');
 CALL same('SELECT kind, sum(level) FROM log WHERE id > 36000 GROUP BY 1', source => 'index');
