@@ -24,6 +24,8 @@ CALL same('SELECT sum(kind / (id - 20)) FROM log WHERE id > 36000 AND 1 / (id - 
 CALL same('SELECT sum(kind) FROM log WHERE id > 36000 AND 1 / (id - 40000) <> 5', error => '22012');
 CALL same('SELECT kind, count(*) FROM log WHERE id > 57000 GROUP BY 1', source => 'index');
 CALL same('SELECT kind, sum(level) FROM log WHERE id > 36000 GROUP BY 1', source => 'index');
+CALL same('SELECT round(kind, id % 3), count(*) FROM log WHERE id > 36000 GROUP BY 1', source => 'index');
+CALL same('SELECT max(round(kind, id % 3)) FROM log WHERE id > 36000', source => 'index');
 CALL same('SELECT array_agg(kind) FROM log WHERE id > 36000', source => 'index');
 
 -- Floats are added in the bitmap's order, in which an updated row keeps its place.

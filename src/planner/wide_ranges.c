@@ -16,12 +16,14 @@
 #include "access/relation.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "parser/parsetree.h"
 #include "utils/rel.h"
 
 #include "accum/states.h"
 #include "base/settings.h"
+#include "keys/key.h"
 #include "node/plan.h"
 #include "planner/costs.h"
 #include "planner/wide_ranges.h"
@@ -32,22 +34,42 @@
 #define MIN_ROWS_PER_PAGE 20
 #define MIN_SHARE_OF_ROWS 0.125
 
+/* A group shows its first row's key, which matters if equal values can differ: 1.0 and 1.00. */
+static bool
+equal_means_identical(Node *key, Oid equality, Oid collation)
+{
+	GvKey examined;
+
+	gv_key_init(&examined, exprType(key), equality, collation, CurrentMemoryContext);
+	if (examined.kind == &gv_key_numeric || examined.kind == &gv_key_bpchar)
+		return exprTypmod(key) >= 0;
+	return examined.kind->integer || examined.kind == &gv_key_string ||
+		   examined.kind == &gv_key_uuid;
+}
+
 static bool
 hides_order(const Agg *agg)
 {
 	ListCell *cell;
 
-	if (agg->aggstrategy != AGG_PLAIN && agg->aggstrategy != AGG_HASHED)
+	if ((agg->aggstrategy != AGG_PLAIN && agg->aggstrategy != AGG_HASHED) || agg->chain != NIL)
 		return false;
+	for (int k = 0; k < agg->numCols; k++)
+	{
+		TargetEntry *key = get_tle_by_resno(outerPlan(agg)->targetlist, agg->grpColIdx[k]);
+
+		if (!equal_means_identical((Node *) key->expr, agg->grpOperators[k],
+								   agg->grpCollations[k]))
+			return false;
+	}
 	foreach(cell, gv_find_aggrefs((Node *) list_make2(agg->plan.targetlist, agg->plan.qual)))
 	{
 		const Aggref *aggref = lfirst_node(Aggref, cell);
 		GvAccumulatorTraits traits = gv_accumulator_traits(aggref);
 
-		/* Floats round by their order. */
+		/* The kernels with internal states keep exact sums. */
 		if (!traits.kernel || traits.collects ||
-			list_member_oid(aggref->aggargtypes, FLOAT8OID) ||
-			list_member_oid(aggref->aggargtypes, FLOAT4OID))
+			!(traits.order_free || aggref->aggtranstype == INTERNALOID))
 			return false;
 	}
 	return true;
