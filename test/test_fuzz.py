@@ -31,7 +31,8 @@ PATHS = [
         "Groups in Collision Tree", "Passes Without Packing", "Rows Rolled Up", "Rows Spilled",
         "Rows Exchanged", "Groups Dropped by Batch Filter", "Groups Dropped by Top-N",
         "Groups Passed in Batches", "Rows Unranked", "Rows Collected",
-        "Pages Found Without Lookup", "Pages Read in Place of Bitmap", "Pages Fetched From Bitmap", "Passes Left to Server")),
+        "Pages Found Without Lookup",
+        "Pages Read in Place of Bitmap", "Pages Fetched From Bitmap", "Passes Left to Server")),
     *(f"kernel: {name}" for name in KERNELS), "volatile aggregate",
     *(f"firsts: {form}" for form in (*FIRSTS_FORMS, "in a worker")),
     *(f"in batches: {feature}" for feature in (

@@ -161,7 +161,7 @@ bitmap_would_cost_more(WholeTable *self, HeapScanDesc heap)
 	return costs.bitmap > costs.sequential;
 }
 
-/* An index points to where a row's first version was on its page, so a bitmap has that order. */
+/* An index points to the line of a row's first version, so a bitmap has that order. */
 static void
 order_by_roots(HeapScanDesc heap, GvTuples tuples)
 {
