@@ -20,6 +20,8 @@ release := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(root)$(EXTENSIO
 
 # Fused multiply-adds would round differently from the server's float aggregates.
 PG_CFLAGS = -ffp-contract=off $(CFLAGS_VECTORIZE) -Wno-declaration-after-statement -MMD -MP
+# Before 16 every symbol is exported, and each new connection would have to look them all up.
+PG_LDFLAGS = -Wl,-Bsymbolic
 PG_CPPFLAGS = -I$(root)src -DGV_VERSION='"$(release)"'
 
 PG_CONFIG ?= pg_config

@@ -11,6 +11,7 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "utils/rel.h"
 
 #include "expr/expr.h"
 #include "expr/traits.h"
@@ -23,6 +24,12 @@
  */
 #define FILTER_SAMPLE_ROWS 2048
 #define FILTER_REST_ROWS (32 * FILTER_SAMPLE_ROWS)
+
+/*
+ * The work above a parallel scan is shared out as its pages are.  Filling a batch with rare
+ * rows could take most of them, so a batch ends once it has this share of the table.
+ */
+#define PARALLEL_SHARES 128
 
 typedef struct ScanSource
 {
@@ -37,6 +44,7 @@ typedef struct ScanSource
 	GvQual *recheck;
 	GvQual *qual;
 	bool may_test_ahead; /* of the rows that are asked for */
+	uint32 batch_pages;	 /* a batch that has rows reads no more */
 
 	const AttrNumber *filter_attnos;
 	int filter_seen; /* rows in this sample; negative while it rests */
@@ -246,10 +254,12 @@ scan_next(GvSource *source, GvBatchLimit limit)
 	GvDeformer *output = scan->output;
 	Survivors room;
 	int stride = 1;
+	uint32 npages = 0;
 	int nrows = 0;
 
 	gv_deformer_start_batch(output);
 	while (!scan->done && nrows < limit.rows && gv_arena_used(&output->arena) < limit.bytes &&
+		   (npages++ < scan->batch_pages || nrows == 0) &&
 		   (scan->unread.count > 0 || next_page(scan, Max(limit.rows, stride))))
 	{
 		/* A page is split only if it would not fit even an empty batch. */
@@ -394,6 +404,10 @@ gv_scan_create(ScanState *node, GvSupplier *supplier, List *recheck, GvWanted wa
 
 	scan->may_test_ahead =
 		node->ps.plan->qual != NIL && !gv_expr_may_fail((Node *) node->ps.plan->qual);
+	scan->batch_pages =
+		node->ps.plan->parallel_aware
+			? (BlockNumber) node->ss_currentRelation->rd_rel->relpages / PARALLEL_SHARES + 1
+			: PG_UINT32_MAX;
 	scan->wanted = gv_projection_needs(tlist, wanted);
 	return gv_projection_create(&node->ps, tlist, NIL, wanted, &scan->source);
 }
