@@ -450,6 +450,10 @@ add_grouping_paths(Request *request, RelOptInfo *input_rel, GroupPathExtraData *
 	PlannerInfo *root = request->root;
 	Path *input = input_rel->cheapest_total_path;
 
+	/* The commonest case by far, settled before any catalog is read. */
+	if (!gv_debug_force && !gv_pipeline_may_pay(input->rows, input->total_cost))
+		return;
+
 	/* A partition's own aggregation is left to the swap. */
 	if (IS_OTHER_REL(request->rel) || !can_hash(root->parse->groupClause, extra->targetList))
 		return;
