@@ -66,6 +66,18 @@ def test_each_scan_marks_its_pages_as_used(server: Server) -> None:
         f"Shared Hit Blocks: {count}\n") == 2
 
 
+def test_pages_are_found_in_the_buffers_of_a_dropped_table(server: Server) -> None:
+    connection = cold(server, "CREATE TABLE dropped AS SELECT * FROM generate_series(1, 90000)",
+                      "DROP TABLE dropped")
+    for _ in range(MOST_USED):
+        connection.rows("SELECT FROM events OFFSET 30000")
+    assert connection.value(
+        "SELECT corr(bufferid, relblocknumber) < -0.9 FROM pg_buffercache "
+        "WHERE relfilenode = pg_relation_filenode('events') AND relforknumber = 0") == "t"
+    assert_same(connection, report("events"))
+    assert counted(connection, "events", FOUND) > pages(connection, "events") * 0.8
+
+
 def test_a_large_table_is_read_through_a_ring(server: Server) -> None:
     connection = cold(server)
     assert pages(connection, "large") > SHARED_BUFFERS / 4

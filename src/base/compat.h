@@ -250,6 +250,14 @@ gv_index_beginscan(ScanState *node, Relation index, int nkeys)
 #define gv_relation_locator(relation) ((relation)->rd_node)
 #endif
 
+/* A shared buffer's usage count, read without a lock. */
+static inline uint32
+gv_buffer_usage(Buffer buffer)
+{
+	return BUF_STATE_GET_USAGECOUNT(
+		pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state));
+}
+
 /* Pins a table's page if it is still in that buffer, and counts the hit. */
 static inline bool
 gv_pin_recent_page(Relation table, BlockNumber block, Buffer buffer)

@@ -42,9 +42,11 @@ static const struct
 	{F_BPCHAREQ, &gv_key_bpchar, .collatable = true},
 };
 
-static const GvKeyKind *
-choose_kind(Oid equality_function, Oid collation)
+const GvKeyKind *
+gv_key_kind(Oid equality, Oid collation)
 {
+	Oid equality_function = get_opcode(equality);
+
 	for (Size i = 0; i < lengthof(registry); i++)
 	{
 		if (registry[i].equality_function != equality_function)
@@ -75,16 +77,15 @@ examine_generic(GvKey *key, Oid type, Oid equality)
 void
 gv_key_init(GvKey *key, Oid type, Oid equality, Oid collation, MemoryContext temp)
 {
-	Oid equality_function = get_opcode(equality);
 	Oid hash_function;
 
 	*key = (GvKey){
-		.kind = choose_kind(equality_function, collation),
+		.kind = gv_key_kind(equality, collation),
 		.type = gv_column_type(type),
 		.collation = collation,
 		.temp = temp,
 	};
-	fmgr_info(equality_function, &key->equal);
+	fmgr_info(get_opcode(equality), &key->equal);
 	if (get_op_hash_functions(equality, &hash_function, NULL))
 		fmgr_info(hash_function, &key->hash);
 	if (key->kind == &gv_key_generic)

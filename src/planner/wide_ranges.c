@@ -38,13 +38,11 @@
 static bool
 equal_means_identical(Node *key, Oid equality, Oid collation)
 {
-	GvKey examined;
+	const GvKeyKind *kind = gv_key_kind(equality, collation);
 
-	gv_key_init(&examined, exprType(key), equality, collation, CurrentMemoryContext);
-	if (examined.kind == &gv_key_numeric || examined.kind == &gv_key_bpchar)
+	if (kind == &gv_key_numeric || kind == &gv_key_bpchar)
 		return exprTypmod(key) >= 0;
-	return examined.kind->integer || examined.kind == &gv_key_string ||
-		   examined.kind == &gv_key_uuid;
+	return kind->integer || kind == &gv_key_string || kind == &gv_key_uuid;
 }
 
 static bool

@@ -28,8 +28,7 @@
 #include "planner/eligibility.h"
 #include "planner/workers.h"
 
-/* Workers repay their start once each has this many times its cost to do, by the server's
- * count. */
+/* Workers repay their start once each has this many times its cost to do. */
 #define MIN_WORK_FOR_EACH 10
 
 /* With fewer rows to a group, or wider ones, the time goes into the key store. */
@@ -115,7 +114,7 @@ has_toasted_values(Oid table)
 static bool
 is_light(const Plan *node, const PlannedStmt *planned)
 {
-	const Agg *agg = castNode(Agg, outerPlan(node));
+	const Agg *agg = gv_described_agg(node);
 	const Plan *scan = outerPlan(agg);
 
 	if (!IsA(scan, SeqScan) || agg->groupingSets != NIL || scan->plan_width > MAX_ROW_BYTES ||
@@ -127,12 +126,7 @@ is_light(const Plan *node, const PlannedStmt *planned)
 
 	for (int k = 0; k < agg->numCols; k++)
 	{
-		GvKey key;
-		Node *expr = (Node *) get_tle_by_resno(scan->targetlist, agg->grpColIdx[k])->expr;
-
-		gv_key_init(&key, exprType(expr), agg->grpOperators[k], agg->grpCollations[k],
-					CurrentMemoryContext);
-		if (key.kind == &gv_key_generic)
+		if (gv_key_kind(agg->grpOperators[k], agg->grpCollations[k]) == &gv_key_generic)
 			return false;
 	}
 

@@ -145,19 +145,12 @@ gv_locate_page(GvPageFinder *finder, BlockNumber block, Buffer guess)
 	return InvalidBuffer;
 }
 
-static inline uint32
-usage_count(Buffer buffer)
-{
-	return BUF_STATE_GET_USAGECOUNT(
-		pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state));
-}
-
 Buffer
 gv_pin_page(GvPageFinder *finder, BlockNumber block, Buffer located)
 {
 	Relation table = finder->table;
 
-	if (located != InvalidBuffer && usage_count(located) >= MIN_USAGE_COUNT &&
+	if (located != InvalidBuffer && gv_buffer_usage(located) >= MIN_USAGE_COUNT &&
 		gv_pin_recent_page(table, block, located))
 		return located;
 	return ReadBuffer(table, block);

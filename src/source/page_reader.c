@@ -10,10 +10,11 @@
  * just read into a ring.  So they are pinned early.
  *
  * And looking a page up in the buffer manager's hash table misses the processor's
- * caches several times.  Buffers are handed out in order, so a table's next page is
- * usually in the next buffer or soon after.  We look at those buffers' tags, without a
- * lock, and ReadRecentBuffer() checks the guess.  Any other page is read as usual:
- * through a read stream if the server has them, unless own_reads.c does better.
+ * caches several times.  Buffers are handed out in order, and those of a dropped table in
+ * reverse, so a table's next page is usually in the next buffer or soon after, one way or
+ * the other.  We look at those buffers' tags, without a lock, and ReadRecentBuffer() checks
+ * the guess.  Any other page is read as usual: through a read stream if the server has
+ * them, unless own_reads.c does better.
  */
 #include "postgres.h"
 
@@ -75,19 +76,15 @@ find_nearby(const GvPageReader *reader)
 		return InvalidBuffer;
 
 	BufferTag tag = reader->last_tag;
-	int64 first = (int64) reader->last + reader->block - tag.blockNum;
+	int64 buffer = reader->last + reader->step * ((int64) reader->block - tag.blockNum);
 	uint32 most_used = reader->strategy != NULL ? 1 : BM_MAX_USAGE_COUNT;
 
 	tag.blockNum = reader->block;
-	for (int64 buffer = Max(first, 1); buffer < first + NEARBY_BUFFERS && buffer <= NBuffers;
-		 buffer++)
+	for (int i = 0; i < NEARBY_BUFFERS && buffer >= 1 && buffer <= NBuffers;
+		 i++, buffer += reader->step)
 	{
-		BufferDesc *header = GetBufferDescriptor(buffer - 1);
-
-		if (memcmp(&header->tag, &tag, sizeof(tag)) == 0)
-			return BUF_STATE_GET_USAGECOUNT(pg_atomic_read_u32(&header->state)) >= most_used
-					   ? (Buffer) buffer
-					   : InvalidBuffer;
+		if (memcmp(&GetBufferDescriptor(buffer - 1)->tag, &tag, sizeof(tag)) == 0)
+			return gv_buffer_usage(buffer) >= most_used ? (Buffer) buffer : InvalidBuffer;
 	}
 	return InvalidBuffer;
 }
@@ -233,6 +230,7 @@ pin_another(GvPageReader *reader)
 	reader->pins++;
 	if (!BufferIsLocal(buffer))
 	{
+		reader->step = buffer < reader->last ? -1 : 1;
 		reader->last = buffer;
 		reader->last_tag = GetBufferDescriptor(buffer - 1)->tag;
 	}

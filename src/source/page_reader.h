@@ -29,6 +29,7 @@ typedef struct GvPageReader
 	/* The last page that was pinned, near which the next is sought. */
 	Buffer last;
 	BufferTag last_tag;
+	int step; /* -1 if the buffers' numbers were falling, else 1 */
 
 	GvOwnReads own_reads;
 	Buffer run[GV_OWN_READ_PAGES]; /* what the last of those has pinned */
