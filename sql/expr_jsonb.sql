@@ -32,6 +32,14 @@ SELECT ARRAY['null', '1', '1.0', '2', '1e40', '"a"', '"ab"', 'true', 'false', '[
 CALL pairs('parts', 'jsonb', :'parts', 'jsonb', :'parts');
 CALL agree('parts', 'a @> b');
 
+-- Numbers that differ in one of sign, weight, digits, scale and format; and a long array of all kinds.
+SELECT ARRAY['0', '-0.00', '1', '-1', '1.000', '10000', '0.0001', '10001', '1.0001', '123456789012345678901234',
+	'123456789012345678901235', '1e300', '10e299', '1.' || repeat('0', 70), '0.' || repeat('0', 70), '"97"', '"98"', '98', '[99]',
+	(SELECT jsonb_agg(CASE i % 3 WHEN 0 THEN jsonb_build_array(i) WHEN 1 THEN to_jsonb(i::text) ELSE to_jsonb(i) END)
+	 FROM generate_series(1, 100) i)::text] AS numbers \gset
+CALL pairs('numbers', 'jsonb', :'numbers', 'jsonb', :'numbers');
+CALL agree('numbers', $$ a @> b; a @> '[98.0, "97", [99]]'; a ? '97'; a ?| '{98, 101}' $$);
+
 -- Large documents, whose members lie at every distance from the start.
 CREATE TABLE large (id int, compressed jsonb, external jsonb);
 ALTER TABLE large ALTER external SET STORAGE external;

@@ -11,6 +11,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
+#include "batch/numeric_format.h"
 #include "kernels/containment.h"
 #include "kernels/document.h"
 
@@ -27,17 +28,50 @@ typedef struct GvKeys
 	int nkeys;
 } GvKeys;
 
-static bool contains(GvItem whole, GvItem part);
+static bool contains_children(const JsonbContainer *whole, const JsonbContainer *part);
+
+/* The server strips zeros from both ends, so equal values differ only in their scale. */
+static inline bool
+numerics_equal(GvItem a, GvItem b)
+{
+	GvString x = {VARDATA_ANY(a.bytes.data), VARSIZE_ANY_EXHDR(a.bytes.data)};
+	GvString y = {VARDATA_ANY(b.bytes.data), VARSIZE_ANY_EXHDR(b.bytes.data)};
+	uint16 x_flags = gv_numeric_word(x.data);
+	uint16 y_flags = gv_numeric_word(y.data);
+
+	if ((x_flags & GV_NUMERIC_FORMAT_MASK) != GV_NUMERIC_FORMAT_SHORT ||
+		(y_flags & GV_NUMERIC_FORMAT_MASK) != GV_NUMERIC_FORMAT_SHORT)
+		return DatumGetBool(DirectFunctionCall2(numeric_eq, PointerGetDatum(a.bytes.data),
+												PointerGetDatum(b.bytes.data)));
+	return ((x_flags ^ y_flags) & (GV_NUMERIC_SHORT_NEGATIVE | GV_NUMERIC_SHORT_WEIGHT_MASK)) ==
+			   0 &&
+		   gv_strings_equal((GvString){x.data + sizeof(uint16), x.length - sizeof(uint16)},
+							(GvString){y.data + sizeof(uint16), y.length - sizeof(uint16)});
+}
+
+static inline bool
+contains(GvItem whole, GvItem part)
+{
+	if (whole.type != part.type)
+		return false;
+	if (whole.type == JENTRY_ISCONTAINER)
+		return contains_children(gv_container(whole), gv_container(part));
+	if (whole.type == JENTRY_ISNUMERIC)
+		return numerics_equal(whole, part);
+	return whole.bytes.length == part.bytes.length && gv_strings_equal(whole.bytes, part.bytes);
+}
 
 static bool
 has_element(const JsonbContainer *array, GvItem wanted)
 {
+	uint32 start = 0;
+
 	CHECK_FOR_INTERRUPTS();
 	for (uint32 i = 0; i < JsonContainerSize(array); i++)
 	{
-		if ((array->children[i] & JENTRY_TYPEMASK) == wanted.type &&
-			contains(gv_child(array, i), wanted))
+		if (contains(gv_child_from(array, array->children[i], start), wanted))
 			return true;
+		JBE_ADVANCE_OFFSET(start, array->children[i]);
 	}
 	return false;
 }
@@ -65,30 +99,6 @@ contains_children(const JsonbContainer *whole, const JsonbContainer *part)
 			return false;
 	}
 	return true;
-}
-
-static bool
-numerics_equal(GvItem a, GvItem b)
-{
-	Datum numerics[] = {PointerGetDatum(a.bytes.data), PointerGetDatum(b.bytes.data)};
-	Datum values[2];
-	int scale = gv_decimal_from_numeric(numerics[0], &values[0]);
-
-	if (scale != GV_DECIMAL_BOXED && scale == gv_decimal_from_numeric(numerics[1], &values[1]))
-		return values[0] == values[1];
-	return DatumGetBool(DirectFunctionCall2(numeric_eq, numerics[0], numerics[1]));
-}
-
-static bool
-contains(GvItem whole, GvItem part)
-{
-	if (whole.type != part.type)
-		return false;
-	if (whole.type == JENTRY_ISCONTAINER)
-		return contains_children(gv_container(whole), gv_container(part));
-	if (whole.type == JENTRY_ISNUMERIC)
-		return numerics_equal(whole, part);
-	return gv_compare_keys(whole.bytes, part.bytes) == 0;
 }
 
 static inline bool

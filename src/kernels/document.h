@@ -59,12 +59,24 @@ gv_contents(const JsonbContainer *container)
 	return (const char *) (container->children + gv_count_children(container));
 }
 
+/* The child that an entry describes, given where the one before it ends. */
+static inline GvItem
+gv_child_from(const JsonbContainer *container, JEntry entry, uint32 start)
+{
+	uint32 type = entry & JENTRY_TYPEMASK;
+	uint32 end = start;
+
+	JBE_ADVANCE_OFFSET(end, entry);
+	if (type == JENTRY_ISNUMERIC || type == JENTRY_ISCONTAINER)
+		start = INTALIGN(start);
+	return (GvItem){type, {gv_contents(container) + start, end - start}};
+}
+
 /* Reads only the container's entries, so the child's bytes need not have been fetched. */
 static inline GvItem
 gv_child(const JsonbContainer *container, uint32 index)
 {
 	JEntry entry = container->children[index];
-	uint32 type = entry & JENTRY_TYPEMASK;
 	uint32 start = 0;
 
 	while (index-- > 0)
@@ -73,12 +85,7 @@ gv_child(const JsonbContainer *container, uint32 index)
 		if (JBE_HAS_OFF(container->children[index]))
 			break;
 	}
-
-	uint32 end = JBE_OFFLENFLD(entry) + (JBE_HAS_OFF(entry) ? 0 : start);
-
-	if (type == JENTRY_ISNUMERIC || type == JENTRY_ISCONTAINER)
-		start = INTALIGN(start);
-	return (GvItem){type, {gv_contents(container) + start, end - start}};
+	return gv_child_from(container, entry, start);
 }
 
 /* Keys are in order of their length, and then of their bytes. */
