@@ -48,5 +48,9 @@ CALL same($$SELECT p, (SELECT sum(length(regexp_replace(url, p, p || '\&'))) FRO
 -- Unforced, the first rows go to the server.
 RESET groupvalues.debug_force;
 CALL same($$SELECT substring(url FROM '/(p.*?)\d'), count(*) FROM sample WHERE url ~ '\d\d$' GROUP BY 1$$, native => true);
+-- Larger tables wait for more rows: first those for the search, and then those for the parts.
+CALL same($$SELECT sum(hashtext(regexp_replace(md5(i::text), '([0-7])(.{5})([a-f].{3}[89])', '\3\1', 'g'))),
+				   count(*) FILTER (WHERE md5(i::text) ~ '[0-7].{8}a')
+			FROM generate_series(1, 20000) i$$);
 
 CALL finish();

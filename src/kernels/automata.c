@@ -19,7 +19,6 @@
 /* These keep the work for one pattern near a millisecond, and its tables near 128 kB. */
 #define MAX_NFA_STATES 512
 #define MAX_STATES 1024
-#define MAX_CELLS PG_UINT16_MAX
 #define MAX_PARTS 64
 
 #define NSLOTS (2 * MAX_STATES)
@@ -47,7 +46,7 @@ typedef struct GvTabulator
 	GvStateSet sets[MAX_STATES];
 	int16 slots[NSLOTS]; /* a hash table of states, or -1 */
 	GvStateSet targets[PG_UINT8_MAX + 1];
-	uint16 cells[MAX_CELLS];
+	uint16 cells[GV_REGEX_MAX_CELLS];
 } GvTabulator;
 
 static inline void
@@ -241,7 +240,8 @@ tabulate_regex(GvTabulator *tabulator, const struct guts *guts, bool with_parts)
 }
 
 GvRegex *
-gv_regex_tabulate(regex_t *compiled, bool with_parts, GvArena *arena, GvBudget *budget)
+gv_regex_tabulate(regex_t *compiled, bool with_parts, int max_cells, GvArena *arena,
+				  GvBudget *budget)
 {
 	const struct guts *guts = (const struct guts *) compiled->re_guts;
 
@@ -256,7 +256,7 @@ gv_regex_tabulate(regex_t *compiled, bool with_parts, GvArena *arena, GvBudget *
 	tabulator->ncolors = GV_FIRST_COLOR + (int) guts->cmap.max + 1;
 	tabulator->arena = arena;
 	tabulator->budget = budget;
-	tabulator->cells_left = MAX_CELLS;
+	tabulator->cells_left = max_cells;
 	tabulator->parts_left = MAX_PARTS;
 
 	GvRegex *regex = tabulate_regex(tabulator, guts, with_parts);

@@ -69,10 +69,13 @@ typedef struct GvRegex
 	uint8 colors[GV_MAPPED_CHARACTERS];
 } GvRegex;
 
+/* A cell is one state's entry for one color.  The time to make tables goes by their number. */
+#define GV_REGEX_MAX_CELLS PG_UINT16_MAX
+
 /*
  * Returns NULL if the pattern looks around or refers back, or if its tables would be too large.
  */
-extern GvRegex *gv_regex_tabulate(regex_t *compiled, bool with_parts, GvArena *arena,
-								  GvBudget *budget);
+extern GvRegex *gv_regex_tabulate(regex_t *compiled, bool with_parts, int max_cells,
+								  GvArena *arena, GvBudget *budget);
 
 #endif /* GV_KERNELS_AUTOMATA_H */

@@ -2,9 +2,12 @@
  * regexp.c
  *		Matching, extracting and replacing by a fixed regular expression.
  *
- * The first rows go to the real function, since making tables (automata.c) costs as much as
- * some hundreds of them.  The pattern is compiled by the server, with the flags that the real
- * function would use, and only for a row on which that would run.  So its errors are the same.
+ * Making tables (automata.c) costs as much as hundreds or thousands of rows, and each partition
+ * or rescan may need its own.  So the first rows go to the real function, and tables may be
+ *only as large as the rows so far have paid for.  If that is too small, we try again later.
+ *
+ * The pattern is compiled by the server, with the flags that the real function would use, and
+ * only for a row on which that would run.  So its errors are the same.
  */
 #include "postgres.h"
 
@@ -22,11 +25,14 @@
 #define REPLACES 8
 
 #define ROWS_BEFORE_TABLES 256
+#define CELLS_PER_ROW 4
+#define RETRY_FACTOR 4
 
 typedef struct GvRegexState
 {
 	uint64 version; /* of the fixed arguments that the rest describes */
-	int rows_left;	/* before tables are made; negative once that has been tried */
+	int rows_left;	/* before the next try at tables; negative if there will be none */
+	int max_cells;	/* for that try */
 	const GvRegex *regex;
 	bool global;
 	bool with_captures;
@@ -53,7 +59,9 @@ prepare_regex(GvCall *call)
 	uint64 version = gv_expr_version(least_lasting(call));
 
 	if (state->version != version)
-		*state = (GvRegexState){version, gv_debug_force ? 0 : ROWS_BEFORE_TABLES};
+		*state = gv_debug_force ? (GvRegexState){version, 0, GV_REGEX_MAX_CELLS}
+								: (GvRegexState){version, ROWS_BEFORE_TABLES,
+												 ROWS_BEFORE_TABLES * CELLS_PER_ROW};
 	return true;
 }
 
@@ -85,6 +93,16 @@ names_capture(GvString replacement)
 	return false;
 }
 
+static void
+schedule_retry(GvRegexState *state)
+{
+	int max_cells = Min(state->max_cells * RETRY_FACTOR, GV_REGEX_MAX_CELLS);
+
+	if (max_cells > state->max_cells)
+		state->rows_left = (max_cells - state->max_cells) / CELLS_PER_ROW;
+	state->max_cells = max_cells;
+}
+
 /* Leaves its litter to the next gv_row_end(), which keeps an open row's bytes intact. */
 static pg_noinline void
 make_tables(GvCall *call, GvRegexState *state)
@@ -92,6 +110,7 @@ make_tables(GvCall *call, GvRegexState *state)
 	GvProgram *program = call->expr.program;
 	GvArena *arena = gv_expr_lasting_arena(least_lasting(call));
 	int variant = call->kernel->variant;
+	bool with_parts = variant & (EXTRACTS | REPLACES);
 	int options_arg = (variant & REPLACES) ? 3 : 2;
 	int flags = REG_ADVANCED | ((variant & CASELESS) ? REG_ICASE : 0);
 	MemoryContext outer = gv_row_begin(program);
@@ -99,7 +118,9 @@ make_tables(GvCall *call, GvRegexState *state)
 	state->with_captures = variant & EXTRACTS;
 	if (variant & REPLACES)
 	{
-		state->replacement = gv_string_copy(arena, gv_string_detoast(gv_call_fixed(call, 2)));
+		if (state->replacement.data == NULL)
+			state->replacement =
+				gv_string_copy(arena, gv_string_detoast(gv_call_fixed(call, 2)));
 		state->with_captures = names_capture(state->replacement);
 	}
 	if (options_arg >= call->nargs ||
@@ -109,9 +130,13 @@ make_tables(GvCall *call, GvRegexState *state)
 		regex_t *compiled = RE_compile_and_cache(DatumGetTextPP(gv_call_fixed(call, 1)),
 												 flags | (state->with_captures ? 0 : REG_NOSUB),
 												 gv_call_site(call->source).collation);
+		GvRegex *regex =
+			gv_regex_tabulate(compiled, with_parts, state->max_cells, arena, &program->budget);
 
-		state->regex = gv_regex_tabulate(compiled, variant & (EXTRACTS | REPLACES), arena,
-										 &program->budget);
+		if (regex != NULL)
+			state->regex = regex;
+		if (regex == NULL || (with_parts && regex->whole == NULL))
+			schedule_retry(state);
 	}
 	MemoryContextSwitchTo(outer);
 }
