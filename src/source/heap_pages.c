@@ -148,7 +148,9 @@ prefetch_pages(const Pages *pages, GvTuples current, Page next, Page after_next)
 	gv_sweep_on();
 
 	/* The pages that follow are most likely in the buffers that do. */
-	prefetch_bytes((const char *) ((uintptr_t) after_next + PAGES_TO_TRANSLATE_AHEAD * BLCKSZ),
+	intptr_t stride = after_next < next ? -BLCKSZ : BLCKSZ;
+
+	prefetch_bytes((const char *) ((intptr_t) after_next + PAGES_TO_TRANSLATE_AHEAD * stride),
 				   BLCKSZ, MEMORY_PAGE_BYTES);
 }
 

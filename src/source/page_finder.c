@@ -2,16 +2,13 @@
  * page_finder.c
  *		Pinning a table's pages in no order, with time to prefetch them first.
  *
- * The buffer manager's hash table misses the processor's caches twice for each
- * lookup, under a lock, so that nothing else can overlap.  We guess a page's buffer
- * instead, and let the buffer manager check the guess as it pins it.  Guesses get
+ * Nothing can overlap with a lookup in the buffer manager's hash table.  We guess a page's
+ * buffer instead, and let the buffer manager check the guess as it pins it.  Guesses get
  * better as a scan goes on, each kind once the lookups have cost as much as it will:
  *
- * - A table that was read in order lies in consecutive buffers.
+ * - A page lies near the one before; see trail.h.
  * - A page is still where this scan last saw it.
  * - One survey of the buffers' descriptors sees all the table's pages.
- *
- * Descriptors are read without a lock, which does for a guess.
  */
 #include "postgres.h"
 
@@ -63,18 +60,8 @@ gv_table_seems_cached(Relation table)
 void
 gv_page_finder_init(GvPageFinder *finder, Relation table)
 {
-	*finder = (GvPageFinder){table, CurrentMemoryContext, gv_buffer_tag(table, 0)};
-
-	/* A temporary table may have another's file number, so no shared buffer must match. */
-	if (RelationUsesLocalBuffers(table))
-		finder->tag.forkNum = InvalidForkNumber;
-}
-
-/* The block number comes last in a tag. */
-static inline bool
-is_of_table(const GvPageFinder *finder, const BufferDesc *descriptor)
-{
-	return memcmp(&descriptor->tag, &finder->tag, offsetof(BufferTag, blockNum)) == 0;
+	*finder = (GvPageFinder){table, CurrentMemoryContext};
+	gv_trail_init(&finder->trail, table);
 }
 
 static void
@@ -95,13 +82,13 @@ start_remembering(GvPageFinder *finder)
 static void
 survey_buffers(GvPageFinder *finder)
 {
-	for (int i = 0; i < NBuffers; i++)
+	for (Buffer buffer = 1; buffer <= NBuffers; buffer++)
 	{
-		const BufferDesc *descriptor = GetBufferDescriptor(i);
+		BlockNumber block = gv_trail_block_in(&finder->trail, buffer);
 
 		CHECK_FOR_INTERRUPTS();
-		if (is_of_table(finder, descriptor))
-			finder->sightings[descriptor->tag.blockNum & finder->mask] = i + 1;
+		if (block != InvalidBlockNumber)
+			finder->sightings[block & finder->mask] = buffer;
 	}
 	finder->surveyed = true;
 }
@@ -109,7 +96,7 @@ survey_buffers(GvPageFinder *finder)
 static void
 note_lookup(GvPageFinder *finder, BlockNumber block, Buffer buffer)
 {
-	finder->displacement = (uint32) buffer - block;
+	gv_trail_note(&finder->trail, block, buffer);
 	if (++finder->lookups == LOOKUPS_BEFORE_REMEMBERING)
 		start_remembering(finder);
 	if (finder->sightings == NULL)
@@ -122,17 +109,23 @@ note_lookup(GvPageFinder *finder, BlockNumber block, Buffer buffer)
 Buffer
 gv_locate_page(GvPageFinder *finder, BlockNumber block, Buffer guess)
 {
-	if (guess != InvalidBuffer && GetBufferDescriptor(guess - 1)->tag.blockNum == block &&
-		is_of_table(finder, GetBufferDescriptor(guess - 1)))
+	if (guess != InvalidBuffer && gv_trail_block_in(&finder->trail, guess) == block)
 		return guess;
+
+	Buffer buffer = gv_trail_find(&finder->trail, block);
+
+	if (buffer != InvalidBuffer)
+	{
+		gv_trail_note(&finder->trail, block, buffer);
+		return buffer;
+	}
 	if (finder->rest > 0)
 	{
 		finder->rest--;
 		return InvalidBuffer;
 	}
 
-	Buffer buffer = PrefetchBuffer(finder->table, MAIN_FORKNUM, block).recent_buffer;
-
+	buffer = PrefetchBuffer(finder->table, MAIN_FORKNUM, block).recent_buffer;
 	if (buffer > InvalidBuffer)
 	{
 		note_lookup(finder, block, buffer);

@@ -5,20 +5,18 @@
 #ifndef GV_PAGE_FINDER_H
 #define GV_PAGE_FINDER_H
 
-#include "storage/buf_internals.h"
-#include "utils/relcache.h"
+#include "source/trail.h"
 
 typedef struct GvPageFinder
 {
 	Relation table;
 	MemoryContext memory;
-	BufferTag tag;		 /* of any of the table's pages, but for the block number */
 	bool advises_always; /* the kernel is told of every page that is in no buffer */
 	int rest;			 /* otherwise, so many more pages will not be looked for */
 	int64 lookups;
 
-	uint32 displacement; /* the latest lookup's buffer number, less its block number */
-	Buffer *sightings;	 /* by block number, modulo their count; made at need */
+	GvTrail trail;
+	Buffer *sightings; /* by block number, modulo their count; made at need */
 	uint32 mask;
 	bool surveyed;
 } GvPageFinder;
@@ -33,11 +31,11 @@ extern void gv_page_finder_init(GvPageFinder *finder, Relation table);
 static inline Buffer
 gv_guess_buffer(const GvPageFinder *finder, BlockNumber block)
 {
-	uint32 next_door = block + finder->displacement;
+	int64 guess = gv_trail_guess(&finder->trail, block);
 
 	if (finder->sightings != NULL && finder->sightings[block & finder->mask] != InvalidBuffer)
 		return finder->sightings[block & finder->mask];
-	return next_door <= (uint32) NBuffers ? (Buffer) next_door : InvalidBuffer;
+	return gv_is_shared_buffer(guess) ? (Buffer) guess : InvalidBuffer;
 }
 
 /*

@@ -9,12 +9,9 @@
  * Knowing where the next pages lie lets the caller prefetch them, even if they were
  * just read into a ring.  So they are pinned early.
  *
- * And looking a page up in the buffer manager's hash table misses the processor's
- * caches several times.  Buffers are handed out in order, and those of a dropped table in
- * reverse, so a table's next page is usually in the next buffer or soon after, one way or
- * the other.  We look at those buffers' tags, without a lock, and ReadRecentBuffer() checks
- * the guess.  Any other page is read as usual: through a read stream if the server has
- * them, unless own_reads.c does better.
+ * And a page is first sought where trail.h expects it, and ReadRecentBuffer() checks the
+ * guess.  Any other is read as usual: through a read stream if the server has them, unless
+ * own_reads.c does better.
  */
 #include "postgres.h"
 
@@ -23,9 +20,6 @@
 
 #include "base/compat.h"
 #include "source/page_reader.h"
-
-/* How many buffers are looked at.  Pages of indexes and maps may lie between a table's. */
-#define NEARBY_BUFFERS 8
 
 /* A scan that stops within so many pages pins none that it does not use. */
 #define PINS_BEFORE_LOOKING_AHEAD 8
@@ -72,21 +66,11 @@ take_block(GvPageReader *reader)
 static Buffer
 find_nearby(const GvPageReader *reader)
 {
-	if (reader->last == InvalidBuffer)
-		return InvalidBuffer;
-
-	BufferTag tag = reader->last_tag;
-	int64 buffer = reader->last + reader->step * ((int64) reader->block - tag.blockNum);
+	Buffer buffer = gv_trail_find(&reader->trail, reader->block);
 	uint32 most_used = reader->strategy != NULL ? 1 : BM_MAX_USAGE_COUNT;
 
-	tag.blockNum = reader->block;
-	for (int i = 0; i < NEARBY_BUFFERS && buffer >= 1 && buffer <= NBuffers;
-		 i++, buffer += reader->step)
-	{
-		if (memcmp(&GetBufferDescriptor(buffer - 1)->tag, &tag, sizeof(tag)) == 0)
-			return gv_buffer_usage(buffer) >= most_used ? (Buffer) buffer : InvalidBuffer;
-	}
-	return InvalidBuffer;
+	return buffer != InvalidBuffer && gv_buffer_usage(buffer) >= most_used ? buffer
+																		   : InvalidBuffer;
 }
 
 static Buffer
@@ -196,8 +180,11 @@ gv_page_reader_begin(GvPageReader *reader, HeapScanDesc heap)
 	Assert(reader->heap == NULL && heap->rs_cbuf == InvalidBuffer);
 	reader->heap = heap;
 	reader->pins = 0;
-	reader->last = InvalidBuffer;
-	reader->most_ahead = NBuffers / MaxBackends >= MIN_BUFFERS_PER_BACKEND ? GV_PAGES_AHEAD : 0;
+	gv_trail_init(&reader->trail, heap->rs_base.rs_rd);
+	reader->most_ahead = NBuffers / MaxBackends >= MIN_BUFFERS_PER_BACKEND &&
+								 !RelationUsesLocalBuffers(heap->rs_base.rs_rd)
+							 ? GV_PAGES_AHEAD
+							 : 0;
 
 	/* The scan's own ring may be freed before our stream is. */
 	if (heap->rs_strategy != NULL && reader->strategy == NULL)
@@ -228,12 +215,7 @@ pin_another(GvPageReader *reader)
 
 	reader->ahead[reader->nahead++] = buffer;
 	reader->pins++;
-	if (!BufferIsLocal(buffer))
-	{
-		reader->step = buffer < reader->last ? -1 : 1;
-		reader->last = buffer;
-		reader->last_tag = GetBufferDescriptor(buffer - 1)->tag;
-	}
+	gv_trail_note(&reader->trail, BufferGetBlockNumber(buffer), buffer);
 	return true;
 }
 
@@ -241,9 +223,7 @@ bool
 gv_page_reader_next(GvPageReader *reader)
 {
 	HeapScanDesc heap = reader->heap;
-	int wanted = 1 + (reader->pins >= PINS_BEFORE_LOOKING_AHEAD && reader->last != InvalidBuffer
-						  ? reader->most_ahead
-						  : 0);
+	int wanted = 1 + (reader->pins >= PINS_BEFORE_LOOKING_AHEAD ? reader->most_ahead : 0);
 
 	if (heap->rs_cbuf != InvalidBuffer)
 		ReleaseBuffer(heap->rs_cbuf);

@@ -6,10 +6,10 @@
 #define GV_PAGE_READER_H
 
 #include "access/heapam.h"
-#include "storage/buf_internals.h"
 
 #include "base/counters.h"
 #include "source/own_reads.h"
+#include "source/trail.h"
 
 /* So many pages may be pinned after the current one. */
 #define GV_PAGES_AHEAD 2
@@ -25,11 +25,7 @@ typedef struct GvPageReader
 	int nahead;
 	int most_ahead;
 	uint32 pins;
-
-	/* The last page that was pinned, near which the next is sought. */
-	Buffer last;
-	BufferTag last_tag;
-	int step; /* -1 if the buffers' numbers were falling, else 1 */
+	GvTrail trail;
 
 	GvOwnReads own_reads;
 	Buffer run[GV_OWN_READ_PAGES]; /* what the last of those has pinned */

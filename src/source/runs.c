@@ -46,21 +46,6 @@ line_pointer(Page page, OffsetNumber line)
 	return &((PageHeader) page)->pd_linp[line - 1];
 }
 
-/* This must be inlined: GCC drops a call to a function that only prefetches. */
-static pg_attribute_always_inline void
-prefetch_head(const GvRunReader *reader, const GvRun *run)
-{
-	if (run->located == InvalidBuffer)
-		return;
-
-	Page page = BufferGetPage(run->located);
-
-	__builtin_prefetch(GetBufferDescriptor(run->located - 1), 1);
-	__builtin_prefetch(page);
-	if (run->count > 0)
-		__builtin_prefetch(line_pointer(page, reader->queue->lines[run->first]));
-}
-
 /*
  * Each loop's misses overlap only because no lock is taken between them.  The line
  * pointers of a page that is not pinned may be anything, which does for a guess.
@@ -71,17 +56,23 @@ prefetch_runs(GvRunReader *reader, GvRun *runs, int count)
 	const OffsetNumber *lines = reader->queue->lines;
 
 	for (GvRun *run = runs; run < runs + count; run++)
+	{
 		run->located = gv_guess_buffer(&reader->finder, run->block);
-	for (GvRun *run = runs; run < runs + count; run++)
-		prefetch_head(reader, run);
+		if (run->located != InvalidBuffer)
+			__builtin_prefetch(GetBufferDescriptor(run->located - 1), 1);
+	}
 
 	for (GvRun *run = runs; run < runs + count; run++)
 	{
-		Buffer guess = run->located;
+		run->located = gv_locate_page(&reader->finder, run->block, run->located);
+		if (run->located == InvalidBuffer)
+			continue;
 
-		run->located = gv_locate_page(&reader->finder, run->block, guess);
-		if (run->located != guess)
-			prefetch_head(reader, run);
+		Page page = BufferGetPage(run->located);
+
+		__builtin_prefetch(page);
+		if (run->count > 0)
+			__builtin_prefetch(line_pointer(page, lines[run->first]));
 	}
 
 	for (GvRun *run = runs; run < runs + count; run++)
