@@ -213,6 +213,19 @@ INSERT INTO derived SELECT maybe FROM sample;
 CALL same('SELECT b, sum(a + b) FROM derived GROUP BY b', source => 'heap pages');
 CALL same('SELECT sum(a), count(b) FROM derived WHERE b > 1', source => 'heap pages');
 
+-- No plan is made again when the row type of a function changes, so each run must check it.
+CREATE TABLE shifting AS SELECT id, id::text AS retyped, id::text AS dropped FROM sample;
+CREATE FUNCTION shifting_rows() RETURNS SETOF shifting LANGUAGE plpgsql
+	AS 'BEGIN RETURN QUERY EXECUTE $$TABLE shifting$$; END';
+CREATE FUNCTION state_of(statement text) RETURNS text LANGUAGE plpgsql
+	AS 'BEGIN EXECUTE statement; RETURN NULL; EXCEPTION WHEN OTHERS THEN RETURN SQLSTATE; END';
+PREPARE retyped AS SELECT length(retyped), count(*) FROM shifting_rows() GROUP BY 1;
+PREPARE dropped AS SELECT length(dropped), count(*) FROM shifting_rows() GROUP BY 1;
+CALL expect(uses_node('EXECUTE retyped') AND uses_node('EXECUTE dropped'), 'the cached plans have the node');
+ALTER TABLE shifting ALTER retyped TYPE int USING id, DROP dropped;
+CALL expect(state_of('EXECUTE retyped') = '42804', 'a column of another type is refused');
+CALL expect(state_of('EXECUTE dropped') = '42703', 'a dropped column is refused');
+
 CALL drop_scratch();
 DROP ACCESS METHOD second_heap;
 

@@ -144,10 +144,14 @@ create_tuples(PlanState *node, GvWanted wanted, GvSourceContext *context)
 	TupleDesc desc = ExecTypeFromTL(columns);
 	Tuples *tuples = make_source(node, desc, gv_projection_needs(tlist, wanted), context);
 
-	/* With no parent, nothing is assumed of the slots that it reads. */
-	tuples->projection =
-		ExecBuildProjectionInfo(columns, node->ps_ExprContext,
-								MakeSingleTupleTableSlot(desc, &TTSOpsVirtual), NULL, NULL);
+	/*
+	 * With no parent, nothing is assumed of the slots that it reads.  Given a scan's
+	 * descriptor, it checks the types: a cached plan outlives a change to the row type of a
+	 * function.
+	 */
+	tuples->projection = ExecBuildProjectionInfo(columns, node->ps_ExprContext,
+												 MakeSingleTupleTableSlot(desc, &TTSOpsVirtual),
+												 NULL, node->scandesc);
 	return gv_projection_create(node, tlist, vars, wanted, &tuples->source);
 }
 
