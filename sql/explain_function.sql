@@ -28,6 +28,10 @@ SELECT shown('SELECT sum(random()) FROM sample');
 SELECT shown('SELECT count(*) FROM (SELECT FROM sample WHERE opaque(id) > 0 ORDER BY url OFFSET 0) s');
 SELECT shown('SELECT sum(v) FROM parts WHERE k = $1 AND opaque(v) > 0');
 SELECT shown('SELECT id FROM sample');
+
+-- The server evaluates a direct argument, and so its subquery.
+SELECT batched FROM groupvalues_explain('SELECT percentile_disc((few IN (SELECT few FROM copies))::int)
+	WITHIN GROUP (ORDER BY id) FROM sample GROUP BY few') WHERE node = 'Seq Scan on copies';
 CALL parallel_settings();
 RESET groupvalues.debug_force;
 SELECT part, split_part(node, ' on ', 1), batched FROM groupvalues_explain('SELECT count(*) FROM sample');

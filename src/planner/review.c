@@ -199,6 +199,22 @@ all_exprs(const Plan *plan)
 					  modify->onConflictWhere, modify->mergeActionLists);
 }
 
+/* The server evaluates the rest, direct arguments included, once for each group. */
+static List *
+aggregated_exprs(const Plan *agg)
+{
+	List *exprs = NIL;
+	ListCell *cell;
+
+	foreach(cell, gv_find_aggrefs((Node *) gv_plan_expressions(agg)))
+	{
+		Aggref *aggref = lfirst(cell);
+
+		exprs = lappend(lappend(exprs, aggref->args), aggref->aggfilter);
+	}
+	return exprs;
+}
+
 static List *
 batched_exprs(const GvVerdict *verdict)
 {
@@ -208,8 +224,7 @@ batched_exprs(const GvVerdict *verdict)
 		return verdict->part == GV_PART_SCAN ? plan->qual : NIL;
 	if (!verdict->batched || verdict->inherited)
 		return NIL;
-	return IsA(plan, Agg) ? gv_find_aggrefs((Node *) gv_plan_expressions(plan))
-						  : gv_plan_expressions(plan);
+	return IsA(plan, Agg) ? aggregated_exprs(plan) : gv_plan_expressions(plan);
 }
 
 static void
@@ -217,7 +232,8 @@ review_subplan(Reviewing *reviewing, SubPlan *subplan, const GvVerdict *user, Ab
 {
 	Plan *plan = list_nth(reviewing->planned->subplans, subplan->plan_id - 1);
 
-	if (bms_is_member(subplan->plan_id, reviewing->subplans_seen))
+	/* The planner drops the alternatives that it has not chosen. */
+	if (plan == NULL || bms_is_member(subplan->plan_id, reviewing->subplans_seen))
 		return;
 	reviewing->subplans_seen = bms_add_member(reviewing->subplans_seen, subplan->plan_id);
 
