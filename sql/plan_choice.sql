@@ -110,6 +110,13 @@ CALL expect(has_node(:'cast', 'Merge Join'), 'a filter that can fail keeps its r
 CALL expect(has_node(replace(:'cast', 'code::int >= 0', 'code IS NOT NULL'), 'Hash Join'), 'one that cannot leaves us free');
 COMMIT;
 
+-- A table that was tiny when it was analyzed may have grown.
+CREATE TABLE grown WITH (autovacuum_enabled = off) AS SELECT generate_series(1, 200) AS n;
+ANALYZE grown;
+CALL declined('SELECT n % 3, count(*) FROM grown GROUP BY 1');
+INSERT INTO grown SELECT generate_series(1, 5000);
+CALL same('SELECT n % 3, count(*) FROM grown GROUP BY 1');
+
 -- A cached plan that keeps finding few rows leaves them to the server, and looks again now and then.
 CREATE FUNCTION total(whose int) RETURNS int8 LANGUAGE plpgsql AS $$
 DECLARE

@@ -9,13 +9,18 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
 
 #include "base/refusal.h"
 #include "base/settings.h"
 #include "planner/bounds.h"
 #include "planner/choice.h"
 #include "planner/joins.h"
+#include "source/pipeline.h"
 
 /* The share of the server's time that we may lose if the estimates are wrong. */
 #define TOLERANCE 0.1
@@ -35,6 +40,33 @@ typedef struct Findings
 	bool spares_disk;
 	bool rows_are_guessed;
 } Findings;
+
+bool
+gv_reads_one_tiny_table(const Query *query)
+{
+	List *from = query->jointree != NULL ? query->jointree->fromlist : NIL;
+
+	if (gv_debug_force || list_length(from) != 1 || !IsA(linitial(from), RangeTblRef) ||
+		query->hasSubLinks || query->hasTargetSRFs || query->hasRowSecurity ||
+		query->cteList != NIL)
+		return false;
+
+	const RangeTblEntry *entry =
+		rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable);
+
+	if (entry->rtekind != RTE_RELATION || entry->relkind != RELKIND_RELATION)
+		return false;
+
+	/* Like the planner, we trust the count of rows only for the pages that it was made on. */
+	Relation table = table_open(entry->relid, NoLock);
+	Form_pg_class form = table->rd_rel;
+	bool tiny = form->reltuples >= 0 && !gv_pipeline_may_pay(form->reltuples, 0) &&
+				!form->relhassubclass &&
+				RelationGetNumberOfBlocks(table) <= (BlockNumber) form->relpages;
+
+	table_close(table, NoLock);
+	return tiny;
+}
 
 bool
 gv_may_be_trivial(const PlannedStmt *first)

@@ -8,6 +8,9 @@
 #include "planner/demand.h"
 #include "planner/paths.h"
 
+/* Does it read nothing but one table, which has too few rows for any of our nodes? */
+extern bool gv_reads_one_tiny_table(const Query *query);
+
 /* Is it so likely to be over in an instant that even setting up our node could show? */
 extern bool gv_may_be_trivial(const PlannedStmt *first);
 

@@ -392,7 +392,7 @@ make_plan(Query *query, const Request *request)
 {
 	bool groups = gv_enabled && groups_rows((Node *) query, NULL);
 
-	if (!groups && !(gv_enabled && may_gain_aggregate(query)))
+	if (groups ? gv_reads_one_tiny_table(query) : !(gv_enabled && may_gain_aggregate(query)))
 		return run_planner(query, request, NULL);
 
 	/* The planner scribbles on its input. */
