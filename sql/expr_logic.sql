@@ -40,6 +40,14 @@ CALL agree('truth', $$
 	n = ANY ('{NULL}'); n <> ALL ('{NULL}'); n = ANY ((SELECT NULL::int[])::int[]);
 	n <> ALL ((SELECT NULL::int[])::int[]); n = ANY ('{{0, 5}, {7, 0}}');
 	n = ANY ('{4294967297, 0}'::int8[]); -id::int8 = ANY ('{-1, -2}'::int2[]) $$);
+CREATE TABLE codes AS
+SELECT id, t, t::char(10) AS c10, t::char(20) AS c20, t::bytea || '\x00' AS b, md5(t)::uuid AS u
+FROM generate_series(1, 60) id,
+	 LATERAL (SELECT nullif(left('abc  fghijklmnopqrst', id % 20), 'ab') || repeat('x', id / 60 * 9000)) s (t);
+CALL agree('codes', $$
+	t IN ('', 'abc ', 'abc  fgh', 'abc  fghijklmnop'); t NOT IN ('a', 'abc  fghijklmnopq'); t IN ('a', NULL);
+	c10 IN ('', 'abc ', 'abc  fghi'); c20 NOT IN ('abc  fghijklmnop  ', 'a'); t::bpchar IN ('abc', 'abc  fghijklmnoX');
+	b IN ('a', '\x616263', '\x61626300'); u IN (md5('a')::uuid, md5('abc')::uuid) $$);
 CREATE TABLE lists AS SELECT '{w1, w2}'::text[] AS list;
 CALL same('SELECT word = ANY ((SELECT list FROM lists)::text[]), count(*) FROM sample GROUP BY 1');
 SELECT format($$ many = ANY (%L); maybe <> ALL (%L); url = ANY (%L); token <> ALL (%L) $$,

@@ -7,6 +7,8 @@
 
 #include "fmgr.h"
 #include "mb/pg_wchar.h"
+#include "port/pg_bitutils.h"
+#include "port/pg_bswap.h"
 
 #include "batch/batch.h"
 
@@ -78,6 +80,37 @@ static inline uint64
 gv_load_prefix(const char *data, Size length)
 {
 	return gv_string_word(data, Min(length, sizeof(uint64)), 0);
+}
+
+/* How many of a word's bytes come before its trailing zeroes, in memory order. */
+static inline uint32
+gv_bytes_in_use(uint64 word)
+{
+#ifdef WORDS_BIGENDIAN
+	word = pg_bswap64(word);
+#endif
+	return (pg_leftmost_one_pos64(word | 1) >> 3) + (word != 0);
+}
+
+/* Short codes differ in length from row to row, which would mispredict gv_string_trim(). */
+static inline uint32
+gv_trimmed_length(const char *data, uint32 length)
+{
+	if (length == 0 || data[length - 1] != ' ')
+		return length;
+	if (length > 2 * sizeof(uint64))
+		return gv_string_trim((GvString){data, length}).length;
+
+	const uint8 *mask = gv_length_masks + GV_PADDING - length;
+	uint64 spaces = GV_EACH_BYTE(' ');
+	uint32 first = gv_bytes_in_use((gv_load_word(data) ^ spaces) & gv_load_word(mask));
+
+	if (length <= 8)
+		return first;
+
+	uint32 second = gv_bytes_in_use((gv_load_word(data + 8) ^ spaces) & gv_load_word(mask + 8));
+
+	return first + ((8 + second - first) & -(uint32) (second != 0));
 }
 
 /* Settles short strings, and most unequal ones, without a branch on the outcome. */

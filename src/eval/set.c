@@ -23,8 +23,11 @@
 #include "eval/invariant.h"
 #include "eval/set.h"
 
-/* So few integers are quickest to try all at once, which needs no branch. */
+/* So few members are quickest to try all at once, which needs no branch. */
 #define MAX_FEW 6
+
+/* Strings are tried so if they have no more than two words. */
+#define SHORT_BYTES (2 * sizeof(uint64))
 
 /* Hashing an element costs about as much as passing this many in a search. */
 #define STEPS_PER_INSERTION 4
@@ -39,6 +42,12 @@ typedef struct GvMember
 	int64 integer;	/* either this */
 	GvString bytes; /* or this */
 } GvMember;
+
+typedef struct ShortString
+{
+	uint64 words[2];
+	uint64 length; /* its bytes count only if this is at most SHORT_BYTES */
+} ShortString;
 
 typedef struct GvSet
 {
@@ -56,6 +65,8 @@ typedef struct GvSet
 	const char *members; /* the elements that are not NULL, which lie side by side */
 	uint32 nmembers;	 /* under 2^27 */
 	int64 few[MAX_FEW];
+	ShortString few_strings[MAX_FEW];
+	bool has_few_strings; /* and no other member */
 
 	int64 steps_left; /* before a table would have paid for itself */
 	uint32 *slots;	  /* each 0, or a member's offset plus one; NULL without a table */
@@ -183,6 +194,21 @@ search(GvSet *set, GvMember wanted)
 }
 
 static void
+take_few_strings(GvSet *set)
+{
+	for (uint32 i = 0, offset = 0; i < set->nmembers; i++, offset = next_offset(set, offset))
+	{
+		GvString bytes = member_at(set, set->kind, offset).bytes;
+
+		if (bytes.length > SHORT_BYTES)
+			return;
+		set->few_strings[i] = (ShortString){.length = bytes.length};
+		memcpy(set->few_strings[i].words, bytes.data, bytes.length);
+	}
+	set->has_few_strings = true;
+}
+
+static void
 take_array(GvSet *set, Datum value)
 {
 	ArrayType *array = (ArrayType *) DatumGetPointer(value);
@@ -208,6 +234,8 @@ take_array(GvSet *set, Datum value)
 
 	for (uint32 i = 0; set->kind == GV_SAME_INTEGER && i < Min(set->nmembers, MAX_FEW); i++)
 		set->few[i] = member_at(set, GV_SAME_INTEGER, i * set->element_typlen).integer;
+	if (set->kind != GV_SAME_INTEGER && set->nmembers <= MAX_FEW)
+		take_few_strings(set);
 }
 
 /* Evaluates the array, if it may have changed or its table been freed. */
@@ -223,7 +251,7 @@ refresh(GvSet *set)
 
 	set->slots = NULL;
 	set->nmembers = 0;
-	set->is_empty = false;
+	set->is_empty = set->has_few_strings = false;
 	set->has_null = gv_column_is_null(array, 0);
 	if (!set->has_null)
 		take_array(set, array->values[0]);
@@ -247,15 +275,39 @@ has_member(GvSet *set, GvEqualityClass kind, Datum value, int width)
 									  : search(set, wanted);
 }
 
+/* The string is padded. */
+static inline bool
+is_among_few_strings(const GvSet *set, GvString string)
+{
+	if (set->kind == GV_SAME_BPCHAR)
+		string.length = gv_trimmed_length(string.data, string.length);
+
+	Size loaded = Min(string.length, SHORT_BYTES);
+	ShortString wanted = {
+		{gv_string_word(string.data, loaded, 0), gv_string_word(string.data, loaded, 1)},
+		string.length};
+	bool found = false;
+
+	for (int i = 0; i < set->nmembers; i++)
+	{
+		const ShortString *member = &set->few_strings[i];
+
+		found |= ((member->words[0] ^ wanted.words[0]) | (member->words[1] ^ wanted.words[1]) |
+				  (member->length ^ wanted.length)) == 0;
+	}
+	return found;
+}
+
 static inline bool
 contains(GvSet *set, Datum value, int width)
 {
-	GvString unused;
+	GvString bytes = {DatumGetPointer(value), UUID_LEN};
 
 	if (set->kind == GV_SAME_INTEGER)
 		return has_member(set, GV_SAME_INTEGER, value, width);
-	if (set->kind == GV_SAME_UUID || gv_string_get(value, &unused))
-		return has_member(set, set->kind, value, width);
+	if (set->kind == GV_SAME_UUID || gv_string_get(value, &bytes))
+		return set->has_few_strings ? is_among_few_strings(set, bytes)
+									: has_member(set, set->kind, value, width);
 
 	MemoryContext outer = gv_row_begin(set->expr.program);
 	bool found = has_member(set, set->kind, value, width);

@@ -28,8 +28,8 @@ test_equal(const void *state, Datum left, Datum right, Datum *result)
 		return false;
 	if (equality->trim)
 	{
-		a = gv_string_trim(a);
-		b = gv_string_trim(b);
+		a.length = gv_trimmed_length(a.data, a.length);
+		b.length = gv_trimmed_length(b.data, b.length);
 	}
 	*result = BoolGetDatum(gv_strings_equal(a, b) != equality->negated);
 	return true;

@@ -11,7 +11,6 @@
 #include "access/detoast.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
-#include "port/pg_bswap.h"
 
 #include "base/compat.h"
 #include "base/cpu.h"
@@ -24,45 +23,12 @@
 
 StaticAssertDecl(GV_PACKED_BYTES == GV_PADDING, "a packed value is copied as one block");
 
-#define EIGHT_SPACES UINT64CONST(0x2020202020202020)
-
 typedef struct Payload
 {
 	const char *data; /* padded, if it is at most GV_PACKED_BYTES long */
 	uint32 length;
 	void *fetched; /* to be freed */
 } Payload;
-
-/* How many of a word's bytes come before its trailing zeroes, in memory order. */
-static inline uint32
-bytes_in_use(uint64 word)
-{
-#ifdef WORDS_BIGENDIAN
-	word = pg_bswap64(word);
-#endif
-	return (pg_leftmost_one_pos64(word | 1) >> 3) + (word != 0);
-}
-
-/* Short codes differ in length from row to row, which would mispredict a loop. */
-static inline uint32
-trim(const char *data, uint32 length)
-{
-	if (length == 0 || data[length - 1] != ' ')
-		return length;
-	if (length > SHORT_BYTES)
-		return gv_string_trim((GvString){data, length}).length;
-
-	const uint8 *mask = gv_length_masks + GV_PADDING - length;
-	uint32 first = bytes_in_use((gv_load_word(data) ^ EIGHT_SPACES) & gv_load_word(mask));
-
-	if (length <= 8)
-		return first;
-
-	uint32 second =
-		bytes_in_use((gv_load_word(data + 8) ^ EIGHT_SPACES) & gv_load_word(mask + 8));
-
-	return first + ((8 + second - first) & -(uint32) (second != 0));
-}
 
 #if GV_X86
 static inline GV_AVX2 uint32
@@ -105,7 +71,8 @@ open_payload(Datum value, bool trimmed)
 
 	if (!gv_string_get(value, &string))
 		return fetch_payload(value, trimmed);
-	return (Payload){string.data, trimmed ? trim(string.data, string.length) : string.length};
+	return (Payload){string.data,
+					 trimmed ? gv_trimmed_length(string.data, string.length) : string.length};
 }
 
 static inline void
@@ -280,7 +247,7 @@ pack_bpchar_key(GvKey *key, const Datum *values, GvRows rows, GvPackedRows packe
 		return;
 	}
 #endif
-	pack_strings(values, rows, packed, trim);
+	pack_strings(values, rows, packed, gv_trimmed_length);
 }
 
 const GvKeyKind gv_key_string = {hash_bytes_key, compare_bytes_key, pack_bytes_key,
