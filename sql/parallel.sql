@@ -195,4 +195,15 @@ CALL same('SELECT many, leader_only(count(DISTINCT word)) FROM sample GROUP BY m
 CALL same('SELECT many FROM sample GROUP BY many HAVING leader_only(count(DISTINCT word)) = pg_backend_pid() + 1');
 CALL same('SELECT many, sum(DISTINCT leader_only(few)) FROM sample GROUP BY many');
 
+-- A scan hands on rare rows as it goes, or else one process could take them all.
+CREATE FUNCTION pages_read(id int8) RETURNS int8 LANGUAGE plpgsql STABLE PARALLEL SAFE
+	AS $$BEGIN RETURN pg_stat_get_xact_blocks_fetched('sample'::regclass); END$$;
+SET max_parallel_workers = 0;
+SET parallel_leader_participation = on;
+CALL start_trace();
+SELECT max(pages_read(id)) FILTER (WHERE id > 2000) - min(pages_read(id)) FILTER (WHERE id > 2000) AS spread
+FROM sample WHERE id < 1500 OR id % 500 = 100 \gset
+CALL expect(node_ran('{"Partial Mode": "Partial", "Source": "heap pages"}'), 'the scan is parallel, and by pages');
+CALL expect(:spread > pg_relation_size('sample') / 8192 / 2, 'the first rare rows are aggregated long before the last page is read');
+
 CALL finish();

@@ -150,3 +150,41 @@ def test_hint_bits_do_not_show_what_the_snapshot_cannot_see(server: Server) -> N
     assert_same(writer, report("changing"))
     assert_same(reader, report("changing"))
     assert reader.bag(report("changing")) == before
+
+
+def test_a_temporary_table_is_not_sought_in_shared_buffers(servers: Servers) -> None:
+    """It may have the file number of a permanent table, whose pages then bear its tags."""
+    server = servers.create("shared_buffers=8192", "autovacuum=off")
+    columns = "(id int, n int) WITH (fillfactor = 10)"
+    number = int(server.connect(
+        "CREATE EXTENSION groupvalues", "CREATE EXTENSION pg_buffercache",
+        "CREATE EXTENSION pg_prewarm", f"CREATE TABLE twin {columns}", *["TRUNCATE twin"] * 20,
+        "INSERT INTO twin SELECT i, 1 FROM generate_series(1, 30000) i"
+    ).value("SELECT pg_relation_filenode('twin')"))
+    server.stop()
+    server.run_as_owner("pg_resetwal", "--next-oid", str(number - 20), server.data)
+    server.start()
+
+    connection = server.connect(f"CREATE TEMP TABLE local {columns}")
+    while int(connection.value("SELECT pg_relation_filenode('local')")) < number:
+        connection.rows("TRUNCATE local")
+    connection.rows("INSERT INTO local SELECT i, 2 FROM generate_series(1, 30000) i; "
+                    "CREATE INDEX ON local (id)")
+    connection.rows("VACUUM ANALYZE local")
+    assert connection.value("SELECT pg_relation_filenode('local')") == str(number)
+
+    # With nothing else to go by, a page is guessed to be in the buffer of its own number.
+    for _ in range(3):
+        connection.rows(f"""
+            SELECT pg_prewarm('twin', 'buffer', 'main', free, free + 100 + 0 * use)
+            FROM (SELECT min(bufferid) FROM pg_buffercache WHERE relfilenode IS NULL) b (free),
+                 generate_series(1, {MOST_USED}) use""")
+    assert connection.value(f"""
+        SELECT count(*) > 100 FROM pg_buffercache
+        WHERE relfilenode = {number} AND relblocknumber = bufferid AND usagecount = {MOST_USED}
+    """) == "t"
+
+    for source, setting in (("heap pages", "enable_indexscan"), ("index", "enable_seqscan")):
+        connection.rows(f"RESET ALL; SET enable_bitmapscan = off; SET {setting} = off")
+        (node,) = assert_same(connection, "SELECT sum(n) FROM local WHERE id > 0")
+        assert node["Source"] == source
