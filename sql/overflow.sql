@@ -87,4 +87,29 @@ FROM unnest(ARRAY['many', 'CUBE (url, few)']) sets,
 	 unnest(ARRAY['md5(max(repeat(word, 300)))', 'count(DISTINCT repeat(url, 30)), count(DISTINCT id), min(url)']) calls \gexec
 CALL generated(:ROW_COUNT);
 
+-- Values join their groups once any process has refused one: few groups, some too many, or a large one among many.
+SELECT format('CALL same(%L, exchange => true)', format('SELECT %s, count(*), %s FROM docs GROUP BY 1', key, calls))
+FROM unnest(ARRAY['nullif(word, ''w1'')', 'id / 9 || word', 'CASE WHEN few > 1 THEN word ELSE body END', 'round(many % 700, 1)']) key,
+	 unnest(ARRAY[
+		'count(DISTINCT id), sum(amount)',
+		'count(DISTINCT repeat(url, 30))',
+		'count(DISTINCT url), sum(DISTINCT id / few) FILTER (WHERE few > 0), count(DISTINCT maybe)',
+		'count(DISTINCT repeat(url, 30)) FILTER (WHERE maybe > 2), count(DISTINCT id)'
+	 ]) calls \gexec
+CALL generated(:ROW_COUNT);
+CALL same('SELECT id, body, count(DISTINCT n), sum(DISTINCT n % 2) FROM docs, generate_series(1, 3) n GROUP BY id', exchange => true);
+
+-- They follow a group that is refused again, and a rescan starts with no pages to reuse.
+SET work_mem = '64kB';
+SET groupvalues.debug_hash_bits = 2;
+SELECT format('CALL same(%L, exchange => true, counts => %L)',
+			  format('SELECT url, %s FROM docs GROUP BY url', calls), '$."Rows Spilled" > 0')
+FROM unnest(ARRAY['count(DISTINCT id)', 'count(DISTINCT repeat(word, 300))', 'count(DISTINCT id), count(DISTINCT word)']) calls \gexec
+CALL generated(:ROW_COUNT);
+RESET groupvalues.debug_hash_bits;
+SET enable_material = off;
+CALL same('SELECT i, sum(n) FROM (VALUES (1), (2), (3)) v (i)
+		   LEFT JOIN (SELECT count(DISTINCT id) AS n FROM docs GROUP BY body) s ON n <= i GROUP BY i', exchange => true);
+RESET enable_material;
+
 CALL finish();

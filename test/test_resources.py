@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 import pytest
 
-from client import Connection
+from client import Connection, Row
 from servers import PARALLEL, SERIAL, Server, Servers
 
 BUDGET_KB = 4096
+SMALL_BUDGET_KB = 1024
 LAST_BLOCKS_KB = 128  # each partition ends in a block that is partly empty
 SETTINGS = f"""
     LOAD 'groupvalues'; SET groupvalues.debug_force = on; SET jit = off;
     SET work_mem = '{BUDGET_KB // 2}kB'; SET hash_mem_multiplier = 2
 """
+SMALL = f"SET work_mem = '{SMALL_BUDGET_KB // 2}kB'"
 UNINDEXED = SERIAL + "; SET enable_indexscan = off"
 HASHED = UNINDEXED + "; SET enable_sort = off"
 SORTED = SERIAL + "; SET enable_hashagg = off"
@@ -124,29 +126,58 @@ DISK_CASES = {
     "several distincts": "SELECT count(DISTINCT a), count(DISTINCT id), count(DISTINCT c) "
                          "FROM facts GROUP BY left(long, 1) || filler(100)",
 }
+THREE = "count(DISTINCT c), count(DISTINCT id), sum(DISTINCT small) FILTER (WHERE d > 1)"
+EXCHANGE_CASES = {
+    "long keys that nearly fit": "SELECT count(DISTINCT id), sum(c) FROM facts "
+                                 "GROUP BY id % 2500 || filler(200)",
+    "three distincts, many groups": f"SELECT {THREE} FROM facts GROUP BY long",
+    "three distincts, groups that nearly fit": f"SELECT {THREE} FROM facts "
+                                               "GROUP BY id % 2500 || filler(200)",
+    "three distincts, few groups in runs": f"SELECT {THREE} FROM facts "
+                                           "GROUP BY id / 30 / 9 || filler(200)",
+    "one distinct, a large group": "SELECT count(DISTINCT a) FROM facts "
+                                   "GROUP BY CASE WHEN d > 0 THEN filler(200) ELSE long END",
+    "three distincts, a large group": f"SELECT {THREE} FROM facts "
+                                      "GROUP BY CASE WHEN d > 0 THEN filler(200) ELSE long END",
+    "distinct in a rollup": "SELECT count(DISTINCT c) FROM facts GROUP BY ROLLUP (long, d)",
+    "more groups than fit": "SELECT count(*) FROM facts GROUP BY long || a",
+}
 
 
-def largest_file_kb(connection: Connection, query: str) -> int:
-    """No more than the peak of all its temporary files together."""
-    connection.rows(f"SET log_temp_files = 0; SET client_min_messages = log; {query}")
-    sizes = (re.search(r"^temporary file: .* size (\d+)$", notice.message)
-             for notice in connection.notices)
-    return max(int(size[1]) for size in sizes if size) // 1024
+def files_kb(messages: str) -> list[int]:
+    return [int(size) // 1024 for size in re.findall(r"temporary file: .* size (\d+)", messages)]
 
 
-@pytest.mark.parametrize("plan", (SERIAL, PARALLEL), ids=("serial", "parallel"))
+def stock_answer_and_limit_kb(server: Server, query: str) -> tuple[list[Row], int]:
+    """Its largest file is no more than the peak of all its files together."""
+    with server.connect(SETTINGS, SMALL, SERIAL, "SET groupvalues.enabled = off",
+                        "SET log_temp_files = 0; SET client_min_messages = log") as stock:
+        answer = stock.rows(query)
+        largest = max(files_kb("\n".join(notice.message for notice in stock.notices)))
+    return answer, largest * 6 // 5 + LAST_BLOCKS_KB
+
+
 @pytest.mark.parametrize("name", DISK_CASES)
-def test_disk_is_little_more_than_the_servers(server: Server, name: str, plan: str) -> None:
+def test_disk_is_little_more_than_the_servers(server: Server, name: str) -> None:
     query = total(DISK_CASES[name])
-    small = "SET work_mem = '512kB'"
-    with server.connect(SETTINGS, small, SERIAL, "SET groupvalues.enabled = off") as stock:
-        limit = largest_file_kb(stock, query) * 6 // 5 + LAST_BLOCKS_KB
-        expected = stock.rows(query)
-    if (name, plan) == ("distinct under long keys", PARALLEL):
-        # The exchange would write three copies, so the planner must avoid it. The limit is for
-        # each process, and only with no workers does it cover all that is written.
-        plan += "; RESET groupvalues.debug_force; SET max_parallel_workers = 0"
-    with server.connect(SETTINGS, small, plan, f"SET temp_file_limit = {limit}") as ours:
+    expected, limit = stock_answer_and_limit_kb(server, query)
+    with server.connect(SETTINGS, SMALL, SERIAL, f"SET temp_file_limit = {limit}") as ours:
         assert ours.rows(query) == expected
-        inner = ours.plan(query, analyze=True).ours[-1]
-        assert inner["Disk Usage"] > 0 or plan == PARALLEL
+        assert ours.plan(query, analyze=True).ours[-1]["Disk Usage"] > 0
+
+
+@pytest.mark.parametrize("workers", (0, 2))
+@pytest.mark.parametrize("name", DISK_CASES | EXCHANGE_CASES)
+def test_all_processes_together_keep_to_that(server: Server, name: str, workers: int) -> None:
+    """temp_file_limit sees only a process's open files, so the log's sizes are added up."""
+    query = total((DISK_CASES | EXCHANGE_CASES)[name])
+    expected, limit = stock_answer_and_limit_kb(server, query)
+    with server.connect(SETTINGS, SMALL, PARALLEL, f"SET max_parallel_workers = {workers}",
+                        f"SET temp_file_limit = {limit}; SET log_temp_files = 0") as ours:
+        logged = len(server.log())
+        assert ours.rows(query) == expected
+        written = sum(files_kb(server.log()[logged:]))
+        # Each worker also sends the groups that it has held in memory.
+        assert written <= limit + workers * SMALL_BUDGET_KB
+        if name in EXCHANGE_CASES:
+            assert written > 0 and ours.plan(query).ours[-1]["Parallel Aware"]

@@ -36,6 +36,9 @@
 /* The part of memory that a slice is sized to fill, since hashes do not divide evenly. */
 #define TARGET_LOAD 0.8
 
+/* So that the groups which all processes have begun fit again, and the work divides evenly. */
+#define MIN_SLICES_PER_PROCESS 2
+
 #define ALL_POSITIONS ((uint64) PG_UINT32_MAX + 1)
 #define MARKS_PER_WORD 64
 
@@ -53,6 +56,7 @@ StaticAssertDecl(NFORMS == GV_BACKLOG_LANES, "each form has a lane");
 /* What has been written, as an array that the exchange can add up. */
 typedef enum Tally
 {
+	TALLY_PROCESSES,
 	TALLY_ROWS,
 	TALLY_BYTES,
 	TALLY_STORED_BYTES,
@@ -103,6 +107,8 @@ struct GvBacklog
 	Form form;
 	GvBlockStream *reading;
 	int64 offset;
+	const GvColumn *const *read_marks; /* of the current batch */
+	int nread;
 	uint16 *selection;
 };
 
@@ -311,6 +317,7 @@ gv_backlog_write(GvBacklog *backlog, int nrows)
 void
 gv_backlog_publish(GvBacklog *backlog)
 {
+	backlog->tallies[TALLY_PROCESSES] = 1;
 	gv_exchange_set_tallies(backlog->exchange, backlog->tallies);
 }
 
@@ -320,19 +327,29 @@ gv_backlog_collect(GvBacklog *backlog)
 	gv_exchange_sum_tallies(backlog->exchange, backlog->tallies);
 }
 
-/* The part of all hashes whose rows could spill, and still fit in the disk that is left. */
+/* The disk that is left for partitions. */
 static double
-affordable_part(const GvBacklog *backlog, int t)
+spare_bytes(const GvBacklog *backlog)
 {
-	const GvFeed *input = &backlog->workspace->spec.tables[t].feeds[GV_FEED_INPUT];
-	const double *tallies = backlog->tallies;
-	double size = tallies[TALLY_BYTES];
-	double spare = Max(tallies[TALLY_SERVER_BYTES] * DISK_ALLOWANCE - size, size * MIN_SLICE);
-	double bytes = tallies[TALLY_STORED_BYTES] + 1;
+	double size = backlog->tallies[TALLY_BYTES];
 
-	for (int c = 0; c < input->layout.ncolumns; c++)
+	return Max(backlog->tallies[TALLY_SERVER_BYTES] * DISK_ALLOWANCE - size, size * MIN_SLICE);
+}
+
+/* What table t's partitions would take, if all its rows spilled. */
+static double
+spilled_bytes(const GvBacklog *backlog, int t)
+{
+	const GvTableSpec *spec = &backlog->workspace->spec.tables[t];
+	const GvFeed *input = &spec->feeds[GV_FEED_INPUT];
+	int ncolumns = input->layout.ncolumns;
+	double bytes = backlog->tallies[TALLY_STORED_BYTES] + 1;
+
+	if (spec->numbered)
+		bytes += backlog->tallies[TALLY_ROWS] * sizeof(uint32);
+	for (int c = spec->numbered ? ncolumns - 1 : 0; c < ncolumns; c++)
 		bytes += *input_bytes(backlog, input->inputs[c]);
-	return spare / (bytes * *table_rows(backlog, t) / tallies[TALLY_ROWS]);
+	return bytes * *table_rows(backlog, t) / Max(backlog->tallies[TALLY_ROWS], 1);
 }
 
 static void
@@ -341,8 +358,8 @@ begin_form(GvBacklog *backlog, Form form)
 	backlog->form = form;
 	backlog->reading = backlog->exchange == NULL
 						   ? &backlog->stream
-						   : gv_exchange_stream(backlog->exchange, backlog->lane + (int) form,
-												GV_KEYLESS_PARTITION);
+						   : gv_exchange_read(backlog->exchange, backlog->lane + (int) form,
+											  GV_KEYLESS_PARTITION);
 }
 
 /* Returns the rows to expect. */
@@ -352,7 +369,7 @@ begin_range(GvBacklog *backlog, int t, uint64 first, uint64 last)
 	backlog->table = t;
 	backlog->first_position = first;
 	backlog->npositions = last - first;
-	begin_form(backlog, EVALUATED);
+	backlog->reading = NULL;
 	return *table_rows(backlog, t) * (double) backlog->npositions / ALL_POSITIONS;
 }
 
@@ -366,7 +383,8 @@ gv_backlog_begin_slice(GvBacklog *backlog, int t, double *expected_rows)
 	if (*table_rows(backlog, t) == 0 || first == ALL_POSITIONS)
 		return false;
 
-	double part = Min(Max(affordable_part(backlog, t), progress->fitting), 1);
+	double part =
+		Min(Max(spare_bytes(backlog) / spilled_bytes(backlog, t), progress->fitting), 1);
 
 	progress->next_position = Min(first + (uint64) ceil(part * ALL_POSITIONS), ALL_POSITIONS);
 	*expected_rows = begin_range(backlog, t, first, progress->next_position);
@@ -377,17 +395,27 @@ gv_backlog_begin_slice(GvBacklog *backlog, int t, double *expected_rows)
 	return true;
 }
 
-int
-gv_backlog_slices(const GvBacklog *backlog, int t)
+bool
+gv_backlog_has_rows(const GvBacklog *backlog, int t)
 {
-	if (*table_rows(backlog, t) == 0)
+	return *table_rows(backlog, t) > 0;
+}
+
+int
+gv_backlog_slices(const GvBacklog *backlog, int t, bool with_filters)
+{
+	const GvTablesSpec *spec = &backlog->workspace->spec;
+	double bytes = spilled_bytes(backlog, t);
+
+	for (int f = 0; with_filters && f < spec->nfilters; f++)
+		bytes += spilled_bytes(backlog, gv_first_filter(spec, t) + f);
+	if (bytes == 0)
 		return 0;
 
-	/*
-	 * Several processes may spill a slice each, and together pass the allowance.  But
-	 * temp_file_limit is for each alone, and each holds only its share of the rows.
+	/* Every process may be spilling a slice.
 	 */
-	double slices = ceil(1 / affordable_part(backlog, t));
+	double part = Max(bytes / spare_bytes(backlog), with_filters ? MIN_SLICES_PER_PROCESS : 0);
+	double slices = ceil(part * backlog->tallies[TALLY_PROCESSES]);
 
 	return (int) Min(slices, gv_exchange_partitions(backlog->exchange));
 }
@@ -435,19 +463,26 @@ read_batch(GvBacklog *backlog, const GvColumn *const **columns)
 bool
 gv_backlog_next(GvBacklog *backlog, GvBacklogBatch *batch)
 {
-	int nrows;
-
-	while ((nrows = read_batch(backlog, &batch->columns)) == 0)
+	/* No sooner, since the exchange has one stream at a time. */
+	if (backlog->reading == NULL)
+		begin_form(backlog, EVALUATED);
+	while ((backlog->nread = read_batch(backlog, &batch->columns)) == 0)
 	{
 		if (backlog->form == STORED)
 			return false;
 		begin_form(backlog, STORED);
 	}
 	batch->form = backlog->parts[backlog->form].feed;
+	backlog->read_marks = batch->columns + batch->form->layout.ncolumns;
+	batch->rows = gv_backlog_waiting(backlog, backlog->table);
+	return true;
+}
 
-	int t = backlog->table;
-	const Datum *marks =
-		batch->columns[batch->form->layout.ncolumns + t / MARKS_PER_WORD]->values;
+GvRows
+gv_backlog_waiting(GvBacklog *backlog, int t)
+{
+	const Datum *marks = backlog->read_marks[t / MARKS_PER_WORD]->values;
+	int nrows = backlog->nread;
 	int count = 0;
 
 	for (int row = 0; row < nrows; row++)
@@ -455,8 +490,7 @@ gv_backlog_next(GvBacklog *backlog, GvBacklogBatch *batch)
 		backlog->selection[count] = row;
 		count += (marks[row] & mark_of(t)) != 0;
 	}
-	batch->rows = (GvRows){backlog->selection, count};
-	return true;
+	return (GvRows){backlog->selection, count};
 }
 
 GvRows

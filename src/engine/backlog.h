@@ -51,6 +51,9 @@ extern bool gv_backlog_next(GvBacklog *backlog, GvBacklogBatch *batch);
 extern GvRows gv_backlog_in_slice(const GvBacklog *backlog, const GvColumn *const *keys,
 								  GvRows rows, uint16 *buffer);
 
+/* The rows of the same batch that wait for another table.  They replace the last. */
+extern GvRows gv_backlog_waiting(GvBacklog *backlog, int t);
+
 /* "load" is the part of memory that the slice's groups took. */
 extern void gv_backlog_end_slice(GvBacklog *backlog, double load);
 
@@ -59,8 +62,10 @@ extern int gv_backlog_tallies(const GvTablesSpec *spec);
 extern void gv_backlog_publish(GvBacklog *backlog);
 extern void gv_backlog_collect(GvBacklog *backlog);
 
+extern bool gv_backlog_has_rows(const GvBacklog *backlog, int t);
+
 /* How many slices table t needs, which every process agrees on; none if no rows wait. */
-extern int gv_backlog_slices(const GvBacklog *backlog, int t);
+extern int gv_backlog_slices(const GvBacklog *backlog, int t, bool with_filters);
 
 /* Begins a slice of the exchange's partitions first .. last - 1.  Returns the rows to expect.
  */

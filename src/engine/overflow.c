@@ -32,15 +32,10 @@ gv_overflow_init(GvOverflow *overflow, const GvTableSpec *spec, GvGroups *groups
 		.spec = spec,
 		.groups = groups,
 		.workspace = workspace,
-		.input = spec->feeds[GV_FEED_INPUT],
 		.keys = palloc(spec->feeds[GV_FEED_INPUT].layout.ncolumns * sizeof(GvColumn *)),
 		.readers = palloc0(spec->nfeeds * sizeof(GvBlockReader *)),
 	};
 	gv_forms_init(&overflow->forms, workspace, ALLOWANCE, CurrentMemoryContext);
-
-	/* In a parallel query, DISTINCT values travel through their own filters. */
-	if (workspace->exchanging)
-		overflow->input.layout.ncolumns = spec->nown_columns;
 }
 
 void
@@ -65,12 +60,6 @@ gv_overflow_end_pass(GvOverflow *overflow)
 	return spill != NULL ? gv_spill_end(spill) : NIL;
 }
 
-const GvFeed *
-gv_overflow_feed(const GvOverflow *overflow, int feed)
-{
-	return feed == GV_FEED_INPUT ? &overflow->input : &overflow->spec->feeds[feed];
-}
-
 GvBlockReader *
 gv_overflow_reader(GvOverflow *overflow, int feed)
 {
@@ -78,9 +67,9 @@ gv_overflow_reader(GvOverflow *overflow, int feed)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(overflow->forms.context);
 
-		overflow->readers[feed] = gv_block_reader_create(
-			gv_overflow_feed(overflow, feed)->layout, overflow->workspace->capacity,
-			overflow->workspace->batch_bytes);
+		overflow->readers[feed] = gv_block_reader_create(overflow->spec->feeds[feed].layout,
+														 overflow->workspace->capacity,
+														 overflow->workspace->batch_bytes);
 		MemoryContextSwitchTo(caller);
 	}
 	return overflow->readers[feed];
@@ -99,22 +88,26 @@ choose_partitions(const GvOverflow *overflow, double row_bytes)
 	else
 		wanted = Min(wanted, rows_left * row_bytes / MIN_PARTITION_BYTES);
 
-	/* Only what came through the exchange has more feeds than the input, in either form. */
-	int feeds = workspace->exchanging ? overflow->spec->nfeeds - 1 : 1;
+	/* Beside the input, a set may have states from the exchange, and each filter's values. */
+	int feeds = workspace->exchanging && overflow->spec->role == GV_ROLE_GROUPS
+					? 2 + workspace->spec.nfilters
+					: 1;
 	int most = Min(workspace->max_tapes / feeds, GV_MAX_PARTITIONS);
 
 	return Max((int) Min(wanted, most), GV_MIN_PARTITIONS);
 }
 
-static void
-write_rows(GvOverflow *overflow, int feed, const GvColumn *const *keys,
-		   const GvColumn *const *columns, GvRows rows)
+void
+gv_overflow_keyed(GvOverflow *overflow, int feed, const GvColumn *const *keys,
+				  const GvColumn *const *columns, GvRows rows)
 {
 	const GvGroupsSpec *groups = &overflow->spec->groups;
 	GvWorkspace *workspace = overflow->workspace;
-	GvLayout layout = gv_overflow_feed(overflow, feed)->layout;
+	GvLayout layout = overflow->spec->feeds[feed].layout;
 	uint64 hashes[GV_MAX_BATCH_ROWS];
 
+	if (rows.count == 0)
+		return;
 	if (overflow->exchange == NULL && overflow->spill == NULL)
 	{
 		double row_bytes = (double) gv_block_bytes(layout, columns, rows) / rows.count;
@@ -139,8 +132,7 @@ write_rows(GvOverflow *overflow, int feed, const GvColumn *const *keys,
 void
 gv_overflow_rows(GvOverflow *overflow, int feed, const GvColumn *const *columns, GvRows rows)
 {
-	if (rows.count > 0)
-		write_rows(overflow, feed, columns, columns, rows);
+	gv_overflow_keyed(overflow, feed, columns, columns, rows);
 }
 
 void
@@ -148,7 +140,7 @@ gv_overflow_input(GvOverflow *overflow, GvRows rows, bool have_stored)
 {
 	GvWorkspace *workspace = overflow->workspace;
 	GvForms *forms = &overflow->forms;
-	const GvFeed *input = &overflow->input;
+	const GvFeed *input = &overflow->spec->feeds[GV_FEED_INPUT];
 
 	if (rows.count == 0)
 		return;
@@ -158,8 +150,8 @@ gv_overflow_input(GvOverflow *overflow, GvRows rows, bool have_stored)
 												: gv_forms_evaluated(forms, input, rows);
 
 	if (may_choose && forms->stored)
-		write_rows(overflow, GV_FEED_STORED, gv_feed_columns(workspace, input, overflow->keys),
-				   columns, rows);
+		gv_overflow_keyed(overflow, GV_FEED_STORED,
+						  gv_feed_columns(workspace, input, overflow->keys), columns, rows);
 	else
-		write_rows(overflow, GV_FEED_INPUT, columns, columns, rows);
+		gv_overflow_keyed(overflow, GV_FEED_INPUT, columns, columns, rows);
 }

@@ -16,7 +16,6 @@ typedef struct GvOverflow
 	const GvTableSpec *spec;
 	GvGroups *groups; /* the table's */
 	GvWorkspace *workspace;
-	GvFeed input; /* GV_FEED_INPUT as it is written in this run */
 	GvForms forms;
 	const GvColumn **keys;	 /* scratch: the input, while the stored form is written */
 	GvBlockReader **readers; /* by feed; made at first use */
@@ -50,8 +49,11 @@ extern void gv_overflow_input(GvOverflow *overflow, GvRows rows, bool have_store
 extern void gv_overflow_rows(GvOverflow *overflow, int feed, const GvColumn *const *columns,
 							 GvRows rows);
 
-/* A feed as it is written, and the reader for a stream of it. */
-extern const GvFeed *gv_overflow_feed(const GvOverflow *overflow, int feed);
+/* The same for a feed whose keys are elsewhere. */
+extern void gv_overflow_keyed(GvOverflow *overflow, int feed, const GvColumn *const *keys,
+							  const GvColumn *const *columns, GvRows rows);
+
+/* The reader for a stream of a feed. */
 extern GvBlockReader *gv_overflow_reader(GvOverflow *overflow, int feed);
 
 #endif /* GV_OVERFLOW_H */

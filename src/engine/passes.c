@@ -23,10 +23,11 @@
  *
  * In any of these, a row is either evaluated or stored (forms.c).
  *
- * In a serial query, a grouping set and its DISTINCT filters go through each pass
- * together.  The filters see only the rows that the set has taken: a row that it
- * refuses waits once, whole.  What a filter refuses is of a group that is in memory,
- * so the filters' leftovers are drained before the set's table is finished.
+ * A grouping set and its DISTINCT filters go through each pass together.  The filters
+ * see only the rows that the set has taken: a row that it refuses waits once, whole.
+ * What a filter refuses is of a group that is in memory, so the filters' leftovers are
+ * drained before the set's table is finished.  A parallel query departs from that after
+ * its first pass: the values that its filters sent are of groups that have left memory.
  */
 #include "postgres.h"
 
@@ -114,7 +115,7 @@ gv_drop_filters(GvEngine *engine)
 }
 
 int64
-gv_peak_private_disk(const GvEngine *engine)
+gv_peak_disk(const GvEngine *engine)
 {
 	int64 bytes = gv_spill_file_bytes(&engine->workspace.spill_file);
 
@@ -127,12 +128,14 @@ gv_peak_private_disk(const GvEngine *engine)
 void
 gv_drop_leftovers(GvEngine *engine)
 {
-	engine->stats.peak_disk = gv_peak_private_disk(engine);
+	engine->stats.peak_disk = gv_peak_disk(engine);
 	gv_spill_file_close(&engine->workspace.spill_file);
 	memset(engine->pending, 0, engine->workspace.spec.ntables * sizeof(List *));
 	if (engine->backlog != NULL)
 		gv_backlog_destroy(engine->backlog);
 	engine->backlog = NULL;
+	bms_free(engine->by_value);
+	engine->by_value = NULL;
 }
 
 const GvColumn *const *
@@ -151,7 +154,11 @@ put_aside(GvEngine *engine, int t, GvRows refused, Origin origin)
 
 	if (origin != FROM_CHILD || !gv_backlog_needed(&engine->workspace.spec))
 	{
-		gv_overflow_input(&engine->tables[t]->overflow, refused, origin != FROM_EVALUATED);
+		GvTable *table = engine->tables[t];
+
+		if (table->spec->numbered)
+			refused = gv_table_spill_numbered(table, gv_input_columns(engine, t), refused);
+		gv_overflow_input(&table->overflow, refused, origin != FROM_EVALUATED);
 		return;
 	}
 	if (engine->backlog == NULL)
@@ -195,11 +202,12 @@ feed_filters(GvEngine *engine, int set, GvRows rows, Origin origin)
 	}
 }
 
-/* Do table t's passes include its filters? */
-static bool
-brings_filters(const GvWorkspace *workspace, int t)
+bool
+gv_brings_filters(const GvEngine *engine, int t)
 {
-	return t < workspace->spec.nsets && workspace->spec.nfilters > 0 && !workspace->exchanging;
+	const GvTablesSpec *spec = &engine->workspace.spec;
+
+	return t < spec->nsets && spec->nfilters > 0 && !bms_is_member(t, engine->by_value);
 }
 
 static void
@@ -208,7 +216,7 @@ feed(GvEngine *engine, int t, GvRows rows, Origin origin)
 	uint16 buffer[GV_MAX_BATCH_ROWS];
 	bool took_all = feed_table(engine, t, rows, origin);
 
-	if (brings_filters(&engine->workspace, t))
+	if (gv_brings_filters(engine, t))
 		feed_filters(engine, t,
 					 took_all ? rows
 							  : gv_rows_by_group(rows, engine->tables[t]->ids, true, buffer),
@@ -228,11 +236,7 @@ gv_consume_input(GvEngine *engine)
 	while ((nrows = gv_inputs_next(&workspace->inputs)) > 0)
 	{
 		for (int t = 0; t < workspace->spec.nsets; t++)
-		{
 			feed(engine, t, gv_rows_first(nrows), FROM_CHILD);
-			if (workspace->exchanging)
-				feed_filters(engine, t, gv_rows_first(nrows), FROM_CHILD);
-		}
 		if (engine->backlog != NULL)
 			gv_backlog_write(engine->backlog, nrows);
 	}
@@ -306,30 +310,100 @@ start_replay(GvEngine *engine, int t, const GvColumn *const *columns, GvRows row
 	gv_replay_start(engine->replay, columns, skip_refused(engine, t, rows, buffer));
 }
 
+/* Feeds table t with rows whose inputs have been restored from these columns. */
+static void
+feed_restored(GvEngine *engine, int t, bool stored, const GvColumn *const *columns, GvRows rows)
+{
+	int nrows;
+
+	if (!stored)
+	{
+		feed(engine, t, rows, FROM_EVALUATED);
+		return;
+	}
+	start_replay(engine, t, columns, rows);
+	while ((nrows = gv_inputs_next_piece(&engine->workspace.inputs)) > 0)
+		feed(engine, t, gv_rows_first(nrows), FROM_STORED);
+}
+
+/* Filter t's keys begin with its set's, which are attributes, and so known in either form. */
+static void
+overflow_values(GvEngine *engine, int t, bool stored, const GvColumn *const *columns,
+				GvRows rows)
+{
+	const GvTableSpec *filter = &engine->workspace.spec.tables[t];
+	const GvColumn *const *keys = gv_input_columns(engine, t);
+
+	gv_overflow_keyed(&engine->tables[filter->target]->overflow, filter->values_feed + stored,
+					  keys, stored ? columns : keys, rows);
+}
+
+/* Restored rows for filter t alone wait with their group, if the set has refused that. */
+static void
+feed_values(GvEngine *engine, int t, bool stored, const GvColumn *const *columns, GvRows rows)
+{
+	GvTable *set = engine->tables[engine->workspace.spec.tables[t].target];
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+
+	CHECK_FOR_INTERRUPTS();
+	if (rows.count == 0)
+		return;
+
+	GvRows missing = gv_table_missing(set, gv_input_columns(engine, t), rows);
+
+	Assert(missing.count == 0 || set->closed);
+	overflow_values(engine, t, stored, columns, missing);
+	feed_restored(engine, t, stored, columns, gv_rows_by_group(rows, set->ids, true, buffer));
+}
+
 void
 gv_consume_stream(GvEngine *engine, int t, int number, GvBlockStream *stream)
 {
 	GvTable *table = engine->tables[t];
+	const GvFeed *form = &table->spec->feeds[number];
 	GvBlockReader *reader = gv_overflow_reader(&table->overflow, number);
 	const GvColumn *const *columns;
 	int nrows;
 
 	while ((nrows = gv_block_reader_next(reader, stream, &columns)) > 0)
 	{
-		if (number == GV_FEED_INPUT)
+		GvRows rows = gv_rows_first(nrows);
+
+		if (number <= GV_FEED_STORED)
 		{
-			restore_inputs(engine, gv_overflow_feed(&table->overflow, number), columns);
-			feed(engine, t, gv_rows_first(nrows), FROM_EVALUATED);
+			restore_inputs(engine, form, columns);
+			feed_restored(engine, t, form->stored, columns, rows);
 		}
-		else if (number == GV_FEED_STORED)
+		else if (table->spec->numbered)
 		{
-			restore_inputs(engine, gv_overflow_feed(&table->overflow, number), columns);
-			start_replay(engine, t, columns, gv_rows_first(nrows));
-			while ((nrows = gv_inputs_next_piece(&engine->workspace.inputs)) > 0)
-				feed(engine, t, gv_rows_first(nrows), FROM_STORED);
+			restore_inputs(engine, &table->spec->feeds[GV_FEED_INPUT],
+						   gv_table_numbered_input(table, columns, nrows));
+			feed(engine, t, rows, FROM_EVALUATED);
+		}
+		else if (form->inputs != NULL)
+		{
+			restore_inputs(engine, form, columns);
+			feed_values(engine, form->filter_table, form->stored, columns, rows);
 		}
 		else
-			gv_table_consume_or_overflow(table, number, columns, gv_rows_first(nrows));
+			gv_table_consume_or_overflow(table, number, columns, rows);
+	}
+}
+
+void
+gv_forward_stream(GvEngine *engine, int t, int number, GvBlockStream *stream)
+{
+	const GvTableSpec *filter = &engine->workspace.spec.tables[t];
+	const GvFeed *form = &filter->feeds[number];
+	GvBlockReader *reader = gv_overflow_reader(&engine->tables[filter->target]->overflow,
+											   filter->values_feed + number);
+	const GvColumn *const *columns;
+	int nrows;
+
+	while ((nrows = gv_block_reader_next(reader, stream, &columns)) > 0)
+	{
+		restore_inputs(engine, form, columns);
+		overflow_values(engine, t, form->stored, columns, gv_rows_first(nrows));
 	}
 }
 
@@ -338,7 +412,7 @@ static void
 consume_backlogged(GvEngine *engine, int t, GvBacklogBatch batch)
 {
 	const GvTablesSpec *spec = &engine->workspace.spec;
-	bool stored = batch.form == &spec->stored;
+	bool stored = batch.form->stored;
 	bool keys_known = !stored || !spec->tables[t].computed_keys;
 	uint16 buffer[GV_MAX_BATCH_ROWS];
 	GvRows rows = batch.rows;
@@ -363,13 +437,31 @@ consume_backlogged(GvEngine *engine, int t, GvBacklogBatch batch)
 	}
 }
 
+static void
+consume_backlogged_values(GvEngine *engine, int t, GvBacklogBatch batch)
+{
+	uint16 buffer[GV_MAX_BATCH_ROWS];
+	GvRows rows = gv_backlog_waiting(engine->backlog, t);
+
+	restore_inputs(engine, batch.form, batch.columns);
+	feed_values(
+		engine, t, batch.form->stored, batch.columns,
+		gv_backlog_in_slice(engine->backlog, gv_input_columns(engine, t), rows, buffer));
+}
+
 void
 gv_consume_slice(GvEngine *engine, int t)
 {
+	const GvTablesSpec *spec = &engine->workspace.spec;
+	bool with_values = engine->workspace.exchanging && gv_brings_filters(engine, t);
 	GvBacklogBatch batch;
 
 	while (gv_backlog_next(engine->backlog, &batch))
+	{
 		consume_backlogged(engine, t, batch);
+		for (int f = 0; with_values && f < spec->nfilters; f++)
+			consume_backlogged_values(engine, gv_first_filter(spec, t) + f, batch);
+	}
 }
 
 void
@@ -386,16 +478,16 @@ gv_begin_later_pass(GvEngine *engine, int t, int level, double expected_rows)
 		gv_drop_tables(engine, 0, spec->nsets, t);
 	}
 	gv_begin_pass(engine, t, level, expected_rows);
-	for (int f = 0; brings_filters(&engine->workspace, t) && f < spec->nfilters; f++)
+	for (int f = 0; gv_brings_filters(engine, t) && f < spec->nfilters; f++)
 		gv_begin_pass(engine, gv_first_filter(spec, t) + f, level, expected_rows);
 }
 
-static void
-end_later_pass(GvEngine *engine, int t)
+void
+gv_end_later_pass(GvEngine *engine, int t)
 {
 	const GvTablesSpec *spec = &engine->workspace.spec;
 
-	if (brings_filters(&engine->workspace, t))
+	if (gv_brings_filters(engine, t))
 		finish_filters(engine, gv_first_filter(spec, t), gv_first_filter(spec, t + 1));
 	gv_end_pass(engine, t);
 }
@@ -409,11 +501,11 @@ pass_over_partition(GvEngine *engine, int t)
 	gv_begin_later_pass(engine, t, partition->level, partition->nrows);
 	for (int number = 0; number < engine->tables[t]->spec->nfeeds; number++)
 	{
-		if (partition->feeds[number].tape != NULL)
+		if (gv_stream_has_rows(&partition->feeds[number]))
 			gv_consume_stream(engine, t, number, &partition->feeds[number].stream);
 	}
 	pfree(partition);
-	end_later_pass(engine, t);
+	gv_end_later_pass(engine, t);
 }
 
 static bool
@@ -430,7 +522,7 @@ pass_over_slice(GvEngine *engine, int t)
 	engine->load = 0;
 	gv_begin_later_pass(engine, t, GV_BACKLOG_LEVEL, expected_rows);
 	gv_consume_slice(engine, t);
-	end_later_pass(engine, t);
+	gv_end_later_pass(engine, t);
 	gv_backlog_end_slice(backlog, engine->load);
 	return true;
 }

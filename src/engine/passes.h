@@ -41,7 +41,7 @@ struct GvEngine
 	int last_cluster; /* the row at which the batch's last group begins, or -1 */
 
 	GvExchange *exchange; /* NULL unless other processes take part */
-	int64 exchange_disk;
+	Bitmapset *by_value;  /* the sets whose DISTINCT values were filtered apart from them */
 	GvEngineStats stats;
 };
 
@@ -53,6 +53,12 @@ extern void gv_begin_later_pass(GvEngine *engine, int t, int level, double expec
 
 /* Queues whatever table t has spilled. */
 extern void gv_end_pass(GvEngine *engine, int t);
+
+/* The same for a later pass, which also finishes the filters that it brought. */
+extern void gv_end_later_pass(GvEngine *engine, int t);
+
+/* Do table t's passes include its filters? */
+extern bool gv_brings_filters(const GvEngine *engine, int t);
 
 /* Frees the tables first .. last - 1, except "keep", which may be GV_NO_TABLE. */
 extern void gv_drop_tables(GvEngine *engine, int first, int last, int keep);
@@ -70,6 +76,9 @@ extern void gv_pass_over_input(GvEngine *engine);
 /* Feeds table t with one feed of a partition. */
 extern void gv_consume_stream(GvEngine *engine, int t, int feed, GvBlockStream *stream);
 
+/* Sends one feed of a partition of filter t on to its set's partitions, unfiltered. */
+extern void gv_forward_stream(GvEngine *engine, int t, int feed, GvBlockStream *stream);
+
 /* Feeds table t with the slice of the backlog that has been begun. */
 extern void gv_consume_slice(GvEngine *engine, int t);
 
@@ -79,8 +88,8 @@ extern bool gv_pass_over_leftovers(GvEngine *engine, int t);
 /* Runs passes over all of a filter's leftovers. */
 extern void gv_drain_filter(GvEngine *engine, int t);
 
-/* The most that has waited at a time, the exchange aside. */
-extern int64 gv_peak_private_disk(const GvEngine *engine);
+/* The most that this process's files have taken. */
+extern int64 gv_peak_disk(const GvEngine *engine);
 
 /* Forgets whatever waits, and deletes its files. */
 extern void gv_drop_leftovers(GvEngine *engine);

@@ -29,4 +29,12 @@ extern const GvTableRole gv_filter_role;
 /* Says which table takes the rows that are new, in this pass.  Without one they overflow. */
 extern void gv_table_set_target(GvTable *table, GvTable *target);
 
+/* Spills refused rows as GV_FEED_NUMBERED where it can, and returns the others. */
+extern GvRows gv_table_spill_numbered(GvTable *table, const GvColumn *const *input,
+									  GvRows rows);
+
+/* Makes the filter's input again from a batch of that feed. */
+extern const GvColumn *const *
+gv_table_numbered_input(GvTable *table, const GvColumn *const *numbered, int nrows);
+
 #endif /* GV_ROLES_H */

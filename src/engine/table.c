@@ -198,9 +198,10 @@ gv_table_consume_partly_known(GvTable *table, int feed, const GvColumn *const *c
 		return rows;
 
 	GvRows missing = gv_table_missing(table, columns, unknown);
-	bool may_found = feed < GV_FEED_DISTINCT;
+	const GvGroupsSpec *groups = &table->spec->groups;
+	bool may_found = feed < GV_FEED_DISTINCT || groups->ncolumns == groups->nkeys;
 
-	if (may_found)
+	if (feed < GV_FEED_DISTINCT)
 		table->overflow.rows_seen += rows.count;
 	if (missing.count > 0 && may_found && !table->closed)
 		table->closed = !reserve(table, columns, missing);

@@ -13,6 +13,8 @@
 
 #include "engine/table_spec.h"
 
+#define NFORMS (GV_FEED_STORED + 1)
+
 /* An argument that one or more aggregates want the distinct values of. */
 typedef struct Distinct
 {
@@ -199,7 +201,6 @@ make_table(Planning *planning, GvRole role, List *columns, int nkeys, int nvalue
 				   .types = feeds[GV_FEED_INPUT].layout.types},
 		.nfeeds = nfeeds,
 		.feeds = feeds,
-		.nown_columns = list_length(columns),
 		.finer = GV_NO_TABLE,
 		.filter = GV_UNFILTERED,
 		.target = GV_NO_TABLE,
@@ -261,20 +262,19 @@ plan_set_table(Planning *planning, const GvGroupingSet *set)
 			updates = lappend(updates, plan_update(planning, transno, &columns));
 	}
 
-	int nown_columns = list_length(columns);
-
 	foreach(cell, planning->distincts)
 	{
 		feed_column(&columns, ((Distinct *) lfirst(cell))->filter);
 		feed_column(&columns, ((Distinct *) lfirst(cell))->input);
 	}
 
-	GvTableSpec table = make_table(planning, GV_ROLE_GROUPS, columns, set->nkeys, nvalues,
-								   GV_FEED_DISTINCT + list_length(planning->distincts));
+	int per_filter = aggregation->exchanges_states ? 1 + NFORMS : 1;
+	int nfeeds = GV_FEED_DISTINCT + list_length(planning->distincts) * per_filter;
+	GvTableSpec table =
+		make_table(planning, GV_ROLE_GROUPS, columns, set->nkeys, nvalues, nfeeds);
 
 	table.set = set;
 	table.attnos = attnos;
-	table.nown_columns = nown_columns;
 	table.groups.expected_groups = set->expected_groups;
 	table.groups.clustered = aggregation->streaming == GV_STREAM_CLUSTERED;
 	for (int k = 0; k < set->nkeys; k++)
@@ -305,14 +305,39 @@ distinct_layout(const Planning *planning, const Distinct *distinct, GvLayout fil
 	return (GvLayout){filtered.ncolumns, types};
 }
 
+static bool
+has_long_keys(const GvGroupsSpec *groups)
+{
+	Size bytes = 0;
+
+	for (int k = 0; k < groups->nkeys; k++)
+	{
+		if (!groups->types[k].byval)
+			return true;
+		bytes += groups->types[k].typlen;
+	}
+	return bytes > sizeof(Datum);
+}
+
+static GvLayout
+numbered_layout(GvColumnType value)
+{
+	GvColumnType *types = palloc(2 * sizeof(GvColumnType));
+
+	types[0] = (GvColumnType){sizeof(uint32), .byval = true};
+	types[1] = value;
+	return (GvLayout){2, types};
+}
+
 static GvTableSpec
 plan_filter_table(Planning *planning, GvTableSpec *target, const Distinct *distinct,
 				  int target_feed)
 {
 	const GvGroupingSet *set = target->set;
 	List *columns = lappend_int(key_columns(planning, set), distinct->input);
+	bool numbered = list_length(planning->distincts) > 1 && has_long_keys(&target->groups);
 	GvTableSpec table = make_table(planning, GV_ROLE_FILTER, columns, set->nkeys + 1,
-								   set->nkeys + 1, GV_FEED_STORED + 1);
+								   set->nkeys + 1, NFORMS + numbered);
 	GvFeed *feed = &target->feeds[target_feed];
 	Node *argument = (Node *) gv_input(planning->inputs, distinct->input)->expr;
 	ListCell *cell;
@@ -323,6 +348,9 @@ plan_filter_table(Planning *planning, GvTableSpec *target, const Distinct *disti
 	table.groups.expected_groups = planning->aggregation->child->plan->plan_rows;
 	table.filter = distinct->filter;
 	table.target_feed = target_feed;
+	table.numbered = numbered;
+	if (numbered)
+		table.feeds[GV_FEED_NUMBERED].layout = numbered_layout(table.groups.types[set->nkeys]);
 
 	feed->layout = distinct_layout(planning, distinct, table.feeds[GV_FEED_INPUT].layout);
 	foreach(cell, distinct->transnos)
@@ -411,8 +439,25 @@ plan_forms(Planning *planning, GvTablesSpec *spec)
 
 	spec->evaluated = make_feed(planning, evaluated);
 	spec->stored = make_feed(planning, stored);
+	spec->stored.stored = true;
 	for (int t = 0; t < spec->ntables; t++)
 		spec->tables[t].feeds[GV_FEED_STORED] = spec->stored;
+}
+
+static void
+plan_values_feeds(GvTablesSpec *spec, int t)
+{
+	GvTableSpec *filter = &spec->tables[t];
+	int f = t - gv_first_filter(spec, filter->target);
+
+	filter->values_feed = GV_FEED_DISTINCT + spec->nfilters + f * NFORMS;
+	for (int number = 0; number < NFORMS; number++)
+	{
+		GvFeed *feed = &spec->tables[filter->target].feeds[filter->values_feed + number];
+
+		*feed = filter->feeds[number];
+		feed->filter_table = t;
+	}
 }
 
 static bool
@@ -456,5 +501,7 @@ gv_plan_tables(const GvAggregation *aggregation, const GvStatesSpec *states, GvI
 	}
 	if (may_overflow(&spec))
 		plan_forms(&planning, &spec);
+	for (int t = spec.nsets; aggregation->exchanges_states && t < spec.ntables; t++)
+		plan_values_feeds(&spec, t);
 	return spec;
 }

@@ -24,12 +24,18 @@
  * STATES (k, the two states).  A group that another process has begun.
  *
  * DISTINCT (k, c), one for each argument.  A row that was new to the filter.  It
- * advances only the states of that argument, and never founds a group.
+ * advances only the states of that argument.  It can found a group that carries no columns.
  *
- * A filter has only the first two, and its INPUT is the set's DISTINCT.  A
- * partition's feeds are read in the order above.  So a group is founded before its
- * DISTINCT rows come, and sees its own rows in input order, since a pass that has
- * once turned to STORED never writes INPUT again.
+ * VALUES, two for each argument, in a parallel query.  The filter's own INPUT and STORED,
+ * when they are partitioned with the groups.  The set has had the rest of such a row.
+ *
+ * A partition's feeds are read in that order.  So a group is founded before its values
+ * come, and sees its own rows in input order, since a pass that has once turned to STORED
+ * never writes INPUT again.
+ *
+ * A filter has the first two, and its INPUT is the set's DISTINCT.  It may also have
+ * NUMBERED (id, c), with the group's id in the set's table.  Several filters would
+ * otherwise spill a copy each of long keys.
  */
 #ifndef GV_TABLE_SPEC_H
 #define GV_TABLE_SPEC_H
@@ -44,6 +50,7 @@
 #define GV_FEED_STORED 1
 #define GV_FEED_STATES 2
 #define GV_FEED_DISTINCT 3 /* and on */
+#define GV_FEED_NUMBERED 2
 
 #define GV_NO_TABLE (-1)
 
@@ -71,6 +78,8 @@ typedef struct GvFeed
 	int *inputs;
 	int *guards;   /* the column outside whose true rows it holds nothing; or GV_UNFILTERED */
 	bool computed; /* some are not simply the child's attributes */
+	bool stored;
+	int filter_table; /* that it is for, if it is a set's VALUES */
 } GvFeed;
 
 typedef struct GvTableSpec
@@ -80,7 +89,6 @@ typedef struct GvTableSpec
 	bool computed_keys;
 	int nfeeds;
 	GvFeed *feeds;
-	int nown_columns; /* of GV_FEED_INPUT; the rest are only for the table's filters */
 
 	/* For GV_ROLE_GROUPS. */
 	const GvGroupingSet *set;
@@ -91,6 +99,8 @@ typedef struct GvTableSpec
 	int filter; /* the input number of the aggregate's FILTER, or GV_UNFILTERED */
 	int target;
 	int target_feed;
+	bool numbered;	 /* it has that feed */
+	int values_feed; /* the first of the target's two */
 } GvTableSpec;
 
 typedef struct GvTablesSpec

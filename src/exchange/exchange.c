@@ -8,17 +8,16 @@
  * OPEN.  It has its end of the exchange, and nobody waits for it.  gv_exchange_join()
  * attaches it to the barrier, at whatever step the others have reached.
  *
- * INPUT.  It writes.  Each lane and partition has a buffer, which gathers blocks into
- * a chunk, and each chunk is linked to the one before.  Chunks go to dynamic shared
- * memory up to a limit, and then to the writer's own file for this step.  Only the
- * writer touches its lists, so nothing is locked.  gv_exchange_end_step() writes out
- * the buffers, closes the file, and waits at the barrier.
+ * INPUT.  It writes a chain of pages (spill/pool.c) for each lane and partition.  Only the
+ * writer touches its chains, so nothing is locked.  gv_exchange_end_step() ends them,
+ * and waits at the barrier.
  *
  * GROUPS.  It claims partitions of some lanes and reads them, following every writer's
- * list in turn, while it writes to other lanes as before.  This step ends the same way.
+ * chain in turn, while it writes to other lanes, in the pages that it has read.  This
+ * step ends the same way.
  *
- * FINISH.  It has left the barrier.  It claims and reads, and writes nothing.  The
- * chunks and files last until the leader resets the exchange or the segment goes.
+ * FINISH.  It has left the barrier.  It claims and reads, and sends nothing.  The pool
+ * lasts until the leader resets the exchange or the segment goes.
  *
  * It cannot deadlock.  The barrier counts only the processes that have joined,
  * so it never waits for a worker that did not start, or a leader that does not
@@ -27,62 +26,30 @@
  */
 #include "postgres.h"
 
-#include <fcntl.h>
-
 #include "access/parallel.h"
-#include "miscadmin.h"
 #include "storage/barrier.h"
-#include "storage/sharedfileset.h"
-#include "utils/dsa.h"
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
-#include "base/compat.h"
-#include "base/settings.h"
 #include "exchange/exchange.h"
 
-/* As much as a tape's buffer, whose part of the budget these take. */
-#define CHUNK_BYTES BLCKSZ
+StaticAssertDecl(GV_EXCHANGE_FINISH < GV_POOL_ROUNDS, "each step is a round");
 
-/* Running out of shared memory is an error, and a container has only 64 MB by default. */
-#define SLAB_BYTES ((Size) 128 * 1024)
-#define MAX_SLABS 64
-
-#define WRITING_STEPS GV_EXCHANGE_FINISH
-#define IN_MEMORY (-1)
-
-typedef struct ChunkLink
+typedef struct Chain
 {
-	uint64 size;	 /* of the chunk, link included; zero ends a list */
-	uint64 position; /* a dsa_pointer, or an offset in a file's segment */
-	int step;		 /* whose file it is in, or IN_MEMORY */
-	int segment;
-} ChunkLink;
-
-typedef struct ChunkList
-{
-	ChunkLink newest;
+	GvPagePlace first;
 	uint64 nrows;
-} ChunkList;
+} Chain;
 
 struct GvExchangeShared
 {
 	GvExchangeShape shape;
-	dsm_handle segment;
-	SharedFileSet files;
+	GvPoolShared pool;
 	Barrier barrier;
 	pg_atomic_uint32 claims[GV_EXCHANGE_FINISH + 1];
-	pg_atomic_uint32 nslabs; /* asked for; those past MAX_SLABS were refused */
-	dsa_pointer slabs[MAX_SLABS];
-	ChunkList lists[FLEXIBLE_ARRAY_MEMBER]; /* by participant, lane and partition */
-											/* each participant's tallies follow */
+	Chain chains[FLEXIBLE_ARRAY_MEMBER]; /* by participant, lane and partition */
+										 /* each participant's tallies follow */
 };
-
-typedef struct OpenChunk
-{
-	char *data; /* NULL until first written */
-	Size size;
-} OpenChunk;
 
 typedef struct LaneSink
 {
@@ -95,53 +62,41 @@ typedef struct Reader
 {
 	GvBlockStream stream;
 	GvExchange *exchange;
-	int list; /* lane and partition */
+	int number; /* of the lane and partition */
 	int writer;
-	ChunkLink next;
-
-	/* The rest of the current chunk, in one place or the other. */
-	Size left;
-	const char *memory;
-	BufFile *file;
+	GvChainReader chain;
 } Reader;
 
 struct GvExchange
 {
 	GvExchangeShared *shared;
 	GvExchangeShape shape;
-	EState *estate;
 	MemoryContext context;
 	int participant;
 	GvExchangeStep step;
+	GvPool *pool;
 
-	LaneSink *sinks;	/* by lane */
-	OpenChunk *buffers; /* by lane and partition */
-	int slabs_left;		/* that this process may still take */
-	dsa_pointer slab_next;
-	Size slab_room;
-	BufFile *output;
-	int64 disk_bytes;
-
+	LaneSink *sinks;		/* by lane */
+	GvChainWriter *writers; /* by lane and partition */
 	Reader reader;
-	BufFile **inputs; /* by participant and step */
 };
 
 static int
-lists_per_writer(GvExchangeShape shape)
+chains_per_writer(GvExchangeShape shape)
 {
 	return shape.nlanes * shape.npartitions;
 }
 
-static ChunkList *
-chunk_list(GvExchangeShared *shared, int writer, int list)
+static Chain *
+chain_of(GvExchangeShared *shared, int writer, int number)
 {
-	return &shared->lists[(Size) writer * lists_per_writer(shared->shape) + list];
+	return &shared->chains[(Size) writer * chains_per_writer(shared->shape) + number];
 }
 
 static double *
 tallies_of(GvExchangeShared *shared, int writer)
 {
-	double *first = (double *) chunk_list(shared, shared->shape.nparticipants, 0);
+	double *first = (double *) chain_of(shared, shared->shape.nparticipants, 0);
 
 	return first + (Size) writer * shared->shape.ntallies;
 }
@@ -149,9 +104,9 @@ tallies_of(GvExchangeShared *shared, int writer)
 Size
 gv_exchange_shared_size(GvExchangeShape shape)
 {
-	return offsetof(GvExchangeShared, lists) +
+	return offsetof(GvExchangeShared, chains) +
 		   shape.nparticipants *
-			   (lists_per_writer(shape) * sizeof(ChunkList) + shape.ntallies * sizeof(double));
+			   (chains_per_writer(shape) * sizeof(Chain) + shape.ntallies * sizeof(double));
 }
 
 static void
@@ -160,105 +115,23 @@ clear_shared(GvExchangeShared *shared)
 	BarrierInit(&shared->barrier, 0);
 	for (Size step = 0; step < lengthof(shared->claims); step++)
 		pg_atomic_init_u32(&shared->claims[step], 0);
-	pg_atomic_init_u32(&shared->nslabs, 0);
-	memset(shared->lists, 0,
-		   gv_exchange_shared_size(shared->shape) - offsetof(GvExchangeShared, lists));
+	memset(shared->chains, 0,
+		   gv_exchange_shared_size(shared->shape) - offsetof(GvExchangeShared, chains));
 }
 
 void
 gv_exchange_shared_init(GvExchangeShared *shared, GvExchangeShape shape, dsm_segment *segment)
 {
 	shared->shape = shape;
-	shared->segment = dsm_segment_handle(segment);
-	SharedFileSetInit(&shared->files, segment);
+	gv_pool_shared_init(&shared->pool, shape.nparticipants, segment);
 	clear_shared(shared);
 }
 
 void
 gv_exchange_shared_reinit(GvExchangeShared *shared, dsa_area *area)
 {
-	for (uint32 i = 0; i < Min(pg_atomic_read_u32(&shared->nslabs), MAX_SLABS); i++)
-		dsa_free(area, shared->slabs[i]);
-	SharedFileSetDeleteAll(&shared->files);
+	gv_pool_shared_reinit(&shared->pool, area);
 	clear_shared(shared);
-}
-
-static void
-name_file(char *name, int writer, int step)
-{
-	snprintf(name, MAXPGPATH, "p%d.s%d", writer, step);
-}
-
-/* Finds room in shared memory, if the limits allow. */
-static bool
-have_shared_room(GvExchange *exchange, Size size)
-{
-	if (size <= exchange->slab_room)
-		return true;
-	if (size > SLAB_BYTES || exchange->slabs_left == 0)
-		return false;
-
-	uint32 slab = pg_atomic_fetch_add_u32(&exchange->shared->nslabs, 1);
-
-	if (slab >= MAX_SLABS)
-	{
-		exchange->slabs_left = 0;
-		return false;
-	}
-	gv_failure_point("an allocation");
-	exchange->slabs_left--;
-	exchange->slab_next = dsa_allocate(exchange->estate->es_query_dsa, SLAB_BYTES);
-	exchange->slab_room = SLAB_BYTES;
-	exchange->shared->slabs[slab] = exchange->slab_next;
-	return true;
-}
-
-static void
-write_chunk(GvExchange *exchange, int number, char *data, Size size)
-{
-	ChunkList *list = chunk_list(exchange->shared, exchange->participant, number);
-	ChunkLink link = {.size = sizeof(ChunkLink) + size};
-
-	if (have_shared_room(exchange, link.size))
-	{
-		char *chunk = dsa_get_address(exchange->estate->es_query_dsa, exchange->slab_next);
-
-		memcpy(chunk, &list->newest, sizeof(ChunkLink));
-		memcpy(chunk + sizeof(ChunkLink), data, size);
-		link.step = IN_MEMORY;
-		link.position = exchange->slab_next;
-		exchange->slab_next += link.size;
-		exchange->slab_room -= link.size;
-	}
-	else
-	{
-		off_t offset;
-
-		if (exchange->output == NULL)
-		{
-			char name[MAXPGPATH];
-
-			name_file(name, exchange->participant, exchange->step);
-			exchange->output = BufFileCreateFileSet(&exchange->shared->files.fs, name);
-		}
-		BufFileTell(exchange->output, &link.segment, &offset);
-		BufFileWrite(exchange->output, &list->newest, sizeof(ChunkLink));
-		BufFileWrite(exchange->output, data, size);
-		link.step = exchange->step;
-		link.position = offset;
-		exchange->disk_bytes += (int64) link.size;
-	}
-	list->newest = link;
-}
-
-static void
-flush_buffer(GvExchange *exchange, int number)
-{
-	OpenChunk *buffer = &exchange->buffers[number];
-
-	if (buffer->size > 0)
-		write_chunk(exchange, number, buffer->data, buffer->size);
-	buffer->size = 0;
 }
 
 static void
@@ -266,24 +139,12 @@ write_block(GvSink *sink, int feed, int partition, const GvBlockBuffer *block)
 {
 	GvExchange *exchange = ((LaneSink *) sink)->exchange;
 	int number = (((LaneSink *) sink)->lane + feed) * sink->npartitions + partition;
-	OpenChunk *buffer = &exchange->buffers[number];
-	Size capacity = CHUNK_BYTES - sizeof(ChunkLink);
-	MemoryContext caller = MemoryContextSwitchTo(exchange->context);
+	Chain *chain = chain_of(exchange->shared, exchange->participant, number);
 
-	if (buffer->size + block->size > capacity)
-		flush_buffer(exchange, number);
-	if (block->size > capacity)
-		write_chunk(exchange, number, block->data, block->size);
-	else
-	{
-		if (buffer->data == NULL)
-			buffer->data = palloc(capacity);
-		memcpy(buffer->data + buffer->size, block->data, block->size);
-		buffer->size += block->size;
-	}
-	chunk_list(exchange->shared, exchange->participant, number)->nrows +=
-		((const GvBlockHeader *) block->data)->nrows;
-	MemoryContextSwitchTo(caller);
+	if (chain->nrows == 0)
+		exchange->writers[number] = (GvChainWriter){&chain->first};
+	gv_chain_write(exchange->pool, &exchange->writers[number], block->data, block->size);
+	chain->nrows += ((const GvBlockHeader *) block->data)->nrows;
 }
 
 GvSink *
@@ -297,114 +158,63 @@ gv_exchange_sink(GvExchange *exchange, int lane)
 void
 gv_exchange_flush(GvExchange *exchange)
 {
-	MemoryContext caller = MemoryContextSwitchTo(exchange->context);
-
-	for (int number = 0; number < lists_per_writer(exchange->shape); number++)
-	{
-		OpenChunk *buffer = &exchange->buffers[number];
-
-		if (buffer->data == NULL)
-			continue;
-		flush_buffer(exchange, number);
-		pfree(buffer->data);
-		buffer->data = NULL;
-	}
-	MemoryContextSwitchTo(caller);
-}
-
-static BufFile *
-input_file(GvExchange *exchange, int writer, int step)
-{
-	BufFile **file = &exchange->inputs[writer * WRITING_STEPS + step];
-
-	if (*file == NULL)
-	{
-		char name[MAXPGPATH];
-		MemoryContext caller = MemoryContextSwitchTo(exchange->context);
-
-		name_file(name, writer, step);
-		*file = BufFileOpenFileSet(&exchange->shared->files.fs, name, O_RDONLY, false);
-		MemoryContextSwitchTo(caller);
-	}
-	return *file;
-}
-
-static void
-take_bytes(Reader *reader, void *into, Size size)
-{
-	Assert(size <= reader->left);
-	reader->left -= size;
-	if (reader->file != NULL)
-		BufFileReadExact(reader->file, into, size);
-	else
-	{
-		memcpy(into, reader->memory, size);
-		reader->memory += size;
-	}
+	for (int number = 0; number < chains_per_writer(exchange->shape); number++)
+		gv_chain_end(exchange->pool, &exchange->writers[number]);
 }
 
 static bool
-load_next_chunk(Reader *reader)
+read_chains(GvBlockStream *stream, void *into, Size size)
 {
+	Reader *reader = (Reader *) stream;
 	GvExchange *exchange = reader->exchange;
 
-	while (reader->next.size == 0)
+	while (!gv_chain_read(&reader->chain, into, size))
 	{
 		if (reader->writer + 1 == exchange->shape.nparticipants)
 			return false;
-		reader->next = chunk_list(exchange->shared, ++reader->writer, reader->list)->newest;
-	}
 
-	ChunkLink link = reader->next;
+		const Chain *next = chain_of(exchange->shared, ++reader->writer, reader->number);
 
-	if (link.step == IN_MEMORY)
-	{
-		reader->file = NULL;
-		reader->memory = dsa_get_address(exchange->estate->es_query_dsa, link.position);
+		reader->chain = gv_chain_reader(exchange->pool, next->first, reader->chain.consumes);
 	}
-	else
-	{
-		reader->file = input_file(exchange, reader->writer, link.step);
-		if (BufFileSeek(reader->file, link.segment, (off_t) link.position, SEEK_SET) != 0)
-			ereport(ERROR, (errcode_for_file_access(),
-							errmsg("could not seek in shared temporary file")));
-	}
-	reader->left = link.size;
-	take_bytes(reader, &reader->next, sizeof(ChunkLink));
 	return true;
 }
 
-static bool
-read_chunks(GvBlockStream *stream, void *into, Size size)
+static GvBlockStream *
+begin_reading(GvExchange *exchange, int lane, int partition, bool consumes)
 {
-	Reader *reader = (Reader *) stream;
+	int number = lane * exchange->shape.npartitions + partition;
 
-	if (reader->left == 0 && !load_next_chunk(reader))
-		return false;
-	take_bytes(reader, into, size);
-	return true;
+	exchange->reader = (Reader){
+		.stream = {read_chains},
+		.exchange = exchange,
+		.number = number,
+		.chain = gv_chain_reader(exchange->pool, chain_of(exchange->shared, 0, number)->first,
+								 consumes),
+	};
+	return &exchange->reader.stream;
 }
 
 GvBlockStream *
-gv_exchange_stream(GvExchange *exchange, int lane, int partition)
+gv_exchange_take(GvExchange *exchange, int lane, int partition)
 {
-	exchange->reader = (Reader){
-		.stream = {read_chunks},
-		.exchange = exchange,
-		.list = lane * exchange->shape.npartitions + partition,
-		.writer = -1,
-	};
-	return &exchange->reader.stream;
+	return begin_reading(exchange, lane, partition, true);
+}
+
+GvBlockStream *
+gv_exchange_read(GvExchange *exchange, int lane, int partition)
+{
+	return begin_reading(exchange, lane, partition, false);
 }
 
 double
 gv_exchange_rows(const GvExchange *exchange, int lane, int partition)
 {
-	int list = lane * exchange->shape.npartitions + partition;
+	int number = lane * exchange->shape.npartitions + partition;
 	uint64 nrows = 0;
 
 	for (int writer = 0; writer < exchange->shape.nparticipants; writer++)
-		nrows += chunk_list(exchange->shared, writer, list)->nrows;
+		nrows += chain_of(exchange->shared, writer, number)->nrows;
 	return (double) nrows;
 }
 
@@ -439,10 +249,10 @@ gv_exchange_claim(GvExchange *exchange)
 	return (int) pg_atomic_fetch_add_u32(&exchange->shared->claims[exchange->step], 1);
 }
 
-int64
-gv_exchange_disk_bytes(const GvExchange *exchange)
+GvPool *
+gv_exchange_pool(const GvExchange *exchange)
 {
-	return exchange->disk_bytes;
+	return exchange->pool;
 }
 
 static GvExchangeStep
@@ -454,25 +264,9 @@ enter_step(GvExchange *exchange, int phase)
 	return exchange->step;
 }
 
-/* The processes share the one budget that the server's Finalize node would have. */
-static int
-slabs_per_process(int nparticipants)
-{
-	return (int) Min(get_hash_memory_limit() / nparticipants / SLAB_BYTES + 1, MAX_SLABS);
-}
-
-Size
-gv_exchange_memory(int nparticipants)
-{
-	return Min(slabs_per_process(nparticipants), MAX_SLABS / nparticipants) * SLAB_BYTES;
-}
-
 GvExchangeStep
 gv_exchange_join(GvExchange *exchange)
 {
-	exchange->slabs_left = slabs_per_process(exchange->shape.nparticipants);
-	exchange->slab_room = 0;
-	exchange->disk_bytes = 0;
 	return enter_step(exchange, BarrierAttach(&exchange->shared->barrier));
 }
 
@@ -480,10 +274,7 @@ GvExchangeStep
 gv_exchange_end_step(GvExchange *exchange)
 {
 	gv_exchange_flush(exchange);
-	if (exchange->output != NULL)
-		BufFileClose(exchange->output);
-	exchange->output = NULL;
-
+	gv_pool_end_round(exchange->pool);
 	BarrierArriveAndWait(&exchange->shared->barrier, PG_WAIT_EXTENSION);
 	return enter_step(exchange, (int) exchange->step + 1);
 }
@@ -498,29 +289,19 @@ gv_exchange_open(GvExchangeShared *shared, EState *estate, MemoryContext parent)
 
 	exchange->shared = shared;
 	exchange->shape = shared->shape;
-	exchange->estate = estate;
 	exchange->context = context;
 	exchange->participant = ParallelWorkerNumber + 1;
 	exchange->sinks = palloc(shared->shape.nlanes * sizeof(LaneSink));
-	exchange->buffers = palloc0(lists_per_writer(shared->shape) * sizeof(OpenChunk));
-	exchange->inputs = palloc0(sizeof(BufFile *) * shared->shape.nparticipants * WRITING_STEPS);
+	exchange->writers = palloc0(chains_per_writer(shared->shape) * sizeof(GvChainWriter));
+	exchange->pool = gv_pool_open(&shared->pool, exchange->participant, estate);
 	MemoryContextSwitchTo(caller);
-
-	/* After an error the leader leaves first; the last to leave must delete the files. */
-	if (IsParallelWorker())
-		SharedFileSetAttach(&shared->files, dsm_find_mapping(shared->segment));
 	return exchange;
 }
 
 void
 gv_exchange_rescan(GvExchange *exchange)
 {
-	for (int i = 0; i < exchange->shape.nparticipants * WRITING_STEPS; i++)
-	{
-		if (exchange->inputs[i] != NULL)
-			BufFileClose(exchange->inputs[i]);
-		exchange->inputs[i] = NULL;
-	}
+	gv_pool_reset(exchange->pool);
 }
 
 void

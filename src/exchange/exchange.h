@@ -12,6 +12,7 @@
 #include "storage/dsm.h"
 
 #include "spill/partition.h"
+#include "spill/pool.h"
 
 /* The level that the exchange partitions at.  A partition that spills goes on from there. */
 #define GV_EXCHANGE_LEVEL 1
@@ -33,9 +34,6 @@ typedef struct GvExchangeShape
 
 typedef struct GvExchangeShared GvExchangeShared;
 typedef struct GvExchange GvExchange;
-
-/* What each process can send before it has to write to a file. */
-extern Size gv_exchange_memory(int nparticipants);
 
 /* For the leader, before any worker starts. */
 extern Size gv_exchange_shared_size(GvExchangeShape shape);
@@ -60,7 +58,7 @@ extern GvExchangeStep gv_exchange_end_step(GvExchange *exchange);
 /* A sink whose feeds are the lanes from "lane" on. */
 extern GvSink *gv_exchange_sink(GvExchange *exchange, int lane);
 
-/* Writes out the sinks' buffers, and frees them. */
+/* Frees the buffers of the lanes that have been written to, which then take no more. */
 extern void gv_exchange_flush(GvExchange *exchange);
 
 /* Returns 0, 1, 2 and so on, each to one process only, afresh in each step. */
@@ -69,13 +67,18 @@ extern int gv_exchange_claim(GvExchange *exchange);
 extern int gv_exchange_partitions(const GvExchange *exchange);
 extern double gv_exchange_rows(const GvExchange *exchange, int lane, int partition);
 
-/* Reads from the start, as often as anyone likes.  A process has one stream at a time. */
-extern GvBlockStream *gv_exchange_stream(GvExchange *exchange, int lane, int partition);
+/*
+ * A partition is either taken, once, which frees its room, or read as often as anyone
+ * likes.  A process has one stream at a time.
+ */
+extern GvBlockStream *gv_exchange_take(GvExchange *exchange, int lane, int partition);
+extern GvBlockStream *gv_exchange_read(GvExchange *exchange, int lane, int partition);
 
 /* Each process may set the shape's tallies in the first step.  Later, all get the same sums. */
 extern void gv_exchange_set_tallies(GvExchange *exchange, const double *tallies);
 extern void gv_exchange_sum_tallies(const GvExchange *exchange, double *sums);
 
-extern int64 gv_exchange_disk_bytes(const GvExchange *exchange);
+/* Where the rows are kept.  What a process spills can have the room of what it has taken. */
+extern GvPool *gv_exchange_pool(const GvExchange *exchange);
 
 #endif /* GV_EXCHANGE_H */

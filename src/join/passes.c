@@ -34,7 +34,7 @@ gv_join_read(GvJoin *join, GvSide side)
 
 	/* The exchange has one stream open at a time. */
 	if (join->streams[side] == NULL)
-		join->streams[side] = gv_exchange_stream(join->exchange, side, join->partition);
+		join->streams[side] = gv_exchange_read(join->exchange, side, join->partition);
 	return gv_block_reader_next(join->readers[side], join->streams[side], &join->columns[side]);
 }
 

@@ -18,10 +18,10 @@
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
-#include "exchange/exchange.h"
 #include "node/handover.h"
 #include "node/plan.h"
 #include "planner/costs.h"
+#include "spill/pool.h"
 
 /* Hashing a key, or running a kernel, against the server's call of one operator. */
 #define KERNEL_RATIO 0.4
@@ -74,13 +74,9 @@ gv_exchange_adds_disk(const Path *input, const GvWork *work, const Path *rival)
 
 	if (work->aggregates.collecting != NIL)
 		sent = input->rows * participants(input) * width;
-	if (sent <= (double) gv_exchange_memory(input->parallel_workers + 1))
+	if (sent <= (double) gv_pool_memory(input->parallel_workers + 1))
 		return false;
 
-	/* A DISTINCT value whose group finds no room is sent twice, and may then be spilled. */
-	if (work->aggregates.ndistinct > 0 &&
-		work->ngroups * (GROUP_OVERHEAD_BYTES + group_bytes) > (double) get_hash_memory_limit())
-		return true;
 	if (work->rivals_sort)
 		return input->rows * participants(input) * (width + SORTED_ROW_OVERHEAD_BYTES) <
 			   work_mem * 1024.0;

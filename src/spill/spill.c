@@ -1,9 +1,9 @@
 /*
  * spill.c
- *		Partitions on logical tapes, which share one temporary file.
+ *		Partitions that one process writes and reads: on tapes, or in a pool's pages.
  *
- * A tape gives its blocks back as it is read, so a partition that spills again
- * needs no more disk.
+ * The tapes share one temporary file.  A tape or a chain gives its blocks back as it is
+ * read, so a partition that spills again needs no more disk.
  */
 #include "postgres.h"
 
@@ -18,6 +18,28 @@ typedef struct Spill
 	int nfeeds;
 	GvPartition *partitions[FLEXIBLE_ARRAY_MEMBER]; /* NULL while empty */
 } Spill;
+
+typedef struct GvSpillChain
+{
+	GvPagePlace first;
+	GvChainWriter writer;
+	GvChainReader reader;
+} GvSpillChain;
+
+static bool
+read_chain(GvBlockStream *stream, void *into, Size size)
+{
+	GvTapeStream *feed = (GvTapeStream *) stream;
+
+	if (feed->chain == NULL)
+		return false;
+	if (gv_chain_read(&feed->chain->reader, into, size))
+		return true;
+
+	pfree(feed->chain);
+	feed->chain = NULL;
+	return false;
+}
 
 static bool
 read_tape(GvBlockStream *stream, void *into, Size size)
@@ -50,27 +72,48 @@ create_partition(Spill *spill)
 
 	partition->level = spill->sink.level;
 	for (int feed = 0; feed < spill->nfeeds; feed++)
-		partition->feeds[feed] = (GvTapeStream){{read_tape}, spill->file};
+		partition->feeds[feed] =
+			(GvTapeStream){{spill->file->pool != NULL ? read_chain : read_tape}, spill->file};
 	return partition;
 }
 
 static void
-write_tape(GvSink *sink, int feed, int number, const GvBlockBuffer *block)
+write_tape(GvTapeStream *feed, const GvBlockBuffer *block)
+{
+	/* Preallocating blocks to tapes would write each block twice, first as zeroes. */
+	if (feed->file->tapes == NULL)
+		feed->file->tapes = LogicalTapeSetCreate(false, NULL, -1);
+	if (feed->tape == NULL)
+		feed->tape = LogicalTapeCreate(feed->file->tapes);
+	LogicalTapeWrite(feed->tape, block->data, block->size);
+}
+
+static void
+write_chain(GvTapeStream *feed, const GvBlockBuffer *block)
+{
+	if (feed->chain == NULL)
+	{
+		feed->chain = palloc0(sizeof(GvSpillChain));
+		feed->chain->writer.link = &feed->chain->first;
+	}
+	gv_chain_write(feed->file->pool, &feed->chain->writer, block->data, block->size);
+}
+
+static void
+write_block(GvSink *sink, int feed, int number, const GvBlockBuffer *block)
 {
 	Spill *spill = (Spill *) sink;
 	MemoryContext caller = MemoryContextSwitchTo(spill->file->context);
 
-	/* Preallocating blocks to tapes would write each block twice, first as zeroes. */
-	if (spill->file->tapes == NULL)
-		spill->file->tapes = LogicalTapeSetCreate(false, NULL, -1);
 	if (spill->partitions[number] == NULL)
 		spill->partitions[number] = create_partition(spill);
 
 	GvPartition *partition = spill->partitions[number];
 
-	if (partition->feeds[feed].tape == NULL)
-		partition->feeds[feed].tape = LogicalTapeCreate(spill->file->tapes);
-	LogicalTapeWrite(partition->feeds[feed].tape, block->data, block->size);
+	if (spill->file->pool != NULL)
+		write_chain(&partition->feeds[feed], block);
+	else
+		write_tape(&partition->feeds[feed], block);
 	partition->nrows += ((const GvBlockHeader *) block->data)->nrows;
 	MemoryContextSwitchTo(caller);
 }
@@ -85,10 +128,22 @@ gv_spill_begin(GvSpillFile *file, int nfeeds, int npartitions, int level)
 	Spill *spill = MemoryContextAllocZero(
 		file->context, offsetof(Spill, partitions) + npartitions * sizeof(GvPartition *));
 
-	spill->sink = (GvSink){write_tape, npartitions, level};
+	spill->sink = (GvSink){write_block, npartitions, level};
 	spill->file = file;
 	spill->nfeeds = nfeeds;
 	return &spill->sink;
+}
+
+static void
+rewind_feed(GvTapeStream *feed)
+{
+	if (feed->tape != NULL)
+		LogicalTapeRewindForRead(feed->tape, BLCKSZ);
+	else if (feed->chain != NULL)
+	{
+		gv_chain_end(feed->file->pool, &feed->chain->writer);
+		feed->chain->reader = gv_chain_reader(feed->file->pool, feed->chain->first, true);
+	}
 }
 
 List *
@@ -106,10 +161,7 @@ gv_spill_end(GvSink *sink)
 		if (partition == NULL)
 			continue;
 		for (int feed = 0; feed < spill->nfeeds; feed++)
-		{
-			if (partition->feeds[feed].tape != NULL)
-				LogicalTapeRewindForRead(partition->feeds[feed].tape, BLCKSZ);
-		}
+			rewind_feed(&partition->feeds[feed]);
 		finished = lappend(finished, partition);
 	}
 
@@ -121,6 +173,8 @@ gv_spill_end(GvSink *sink)
 int64
 gv_spill_file_bytes(const GvSpillFile *file)
 {
+	if (file->pool != NULL)
+		return gv_pool_disk_bytes(file->pool);
 	return file->tapes != NULL ? LogicalTapeSetBlocks(file->tapes) * BLCKSZ : 0;
 }
 
@@ -130,6 +184,7 @@ gv_spill_file_close(GvSpillFile *file)
 	if (file->tapes != NULL)
 		LogicalTapeSetClose(file->tapes);
 	file->tapes = NULL;
+	file->pool = NULL;
 	if (file->context != NULL)
 		MemoryContextReset(file->context);
 }

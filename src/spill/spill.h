@@ -1,6 +1,6 @@
 /*
  * spill.h
- *		Partitions on logical tapes, which share one temporary file.
+ *		Partitions that one process writes and reads: on tapes, or in a pool's pages.
  */
 #ifndef GV_SPILL_H
 #define GV_SPILL_H
@@ -9,6 +9,7 @@
 #include "utils/logtape.h"
 
 #include "spill/partition.h"
+#include "spill/pool.h"
 
 /* The temporary file, made at the first write. */
 typedef struct GvSpillFile
@@ -16,14 +17,22 @@ typedef struct GvSpillFile
 	MemoryContext parent;
 	MemoryContext context; /* holds the tapes, their buffers and the partitions; or NULL */
 	LogicalTapeSet *tapes;
+	GvPool *pool; /* if set, its pages are used instead */
 } GvSpillFile;
 
 typedef struct GvTapeStream
 {
 	GvBlockStream stream;
 	GvSpillFile *file;
-	LogicalTape *tape; /* NULL if nothing was written */
+	LogicalTape *tape; /* both are NULL if nothing was written */
+	struct GvSpillChain *chain;
 } GvTapeStream;
+
+static inline bool
+gv_stream_has_rows(const GvTapeStream *feed)
+{
+	return feed->tape != NULL || feed->chain != NULL;
+}
 
 /* A finished partition, waiting for its pass. */
 typedef struct GvPartition
@@ -41,7 +50,7 @@ extern List *gv_spill_end(GvSink *sink);
 
 extern int64 gv_spill_file_bytes(const GvSpillFile *file);
 
-/* Deletes the file, and frees everything in its context. */
+/* Deletes the file or forgets the pool, and frees everything in its context. */
 extern void gv_spill_file_close(GvSpillFile *file);
 
 #endif /* GV_SPILL_H */
