@@ -20,6 +20,7 @@
 
 #include "base/compat.h"
 #include "source/page_reader.h"
+#include "source/sweep.h"
 
 /* A scan that stops within so many pages pins none that it does not use. */
 #define PINS_BEFORE_LOOKING_AHEAD 8
@@ -228,6 +229,7 @@ gv_page_reader_next(GvPageReader *reader)
 	if (heap->rs_cbuf != InvalidBuffer)
 		ReleaseBuffer(heap->rs_cbuf);
 	heap->rs_cbuf = InvalidBuffer;
+	gv_sweep_on();
 
 	while (reader->nahead < wanted && pin_another(reader))
 		;

@@ -2,9 +2,10 @@
  * sweep.h
  *		Fetching a coming page into the processor's cache, a little at a time.
  *
- * Memory is a scan's bottleneck.  Asking for a whole page at once stalls until most
- * of it has arrived, since a processor has few misses under way.  So each step of the
- * work on one page asks for a part of a later one, and the waiting is hidden.
+ * Memory is a scan's bottleneck, and a processor has few misses under way.  Asked for a
+ * whole page at once, it stalls or drops the requests.  So each step of the work on one
+ * page asks for an equal part of a later one, and the waiting is hidden.  A page is
+ * expected to take as many steps as the last.
  *
  * There is one sweep in a process.  It is only a hint, so scans may disturb each other's.
  */
@@ -13,13 +14,12 @@
 
 #include "base/prefetch.h"
 
-/* About as many lines as a processor fetches at once. */
-#define GV_SWEEP_BYTES (32 * GV_CACHE_LINE_BYTES)
-
 typedef struct GvSweep
 {
 	const char *next;
 	const char *end;
+	uint32 part_bytes;
+	uint32 steps; /* since the page was begun */
 } GvSweep;
 
 extern GvSweep gv_sweep;
@@ -32,6 +32,7 @@ extern void gv_sweep_page(const char *page);
 static inline void
 gv_sweep_on(void)
 {
+	gv_sweep.steps++;
 	if (gv_sweep.next != gv_sweep.end)
 		gv_sweep_part();
 }

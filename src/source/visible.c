@@ -98,6 +98,7 @@ gv_visible_tuples(HeapScanDesc heap)
 	Snapshot snapshot = heap->rs_base.rs_snapshot;
 	Page page = BufferGetPage(heap->rs_cbuf);
 
+	gv_sweep_on();
 	heap_page_prune_opt(table, heap->rs_cbuf);
 	LockBuffer(heap->rs_cbuf, BUFFER_LOCK_SHARE);
 	gv_test_for_old_snapshot(snapshot, table, page);
@@ -117,6 +118,7 @@ gv_visible_tuples(HeapScanDesc heap)
 	}
 	if (!all_visible || serializable)
 		tuples.count = keep_visible(heap, page, tuples.count, all_visible, serializable);
+	gv_sweep_on();
 	LockBuffer(heap->rs_cbuf, BUFFER_LOCK_UNLOCK);
 	return tuples;
 }
