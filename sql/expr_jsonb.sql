@@ -76,6 +76,14 @@ CALL expect(:chunks = 60 AND :all_chunks > 30 * 60, 'one chunk of each document 
 SELECT scans FROM toast_work(:'report') \gset
 CALL expect(:scans BETWEEN 60 AND 90, 'each document is fetched about once');
 CALL same(:'report', native => true);
+
+-- A string that is longer than any in a list is not fetched at all.
+ALTER TABLE large ADD note text, ALTER note SET STORAGE external;
+UPDATE large SET note = repeat('n', 3000 + id);
+SELECT scans FROM toast_work($$SELECT count(*) FROM large WHERE note NOT IN ('', 'none')$$) \gset
+CALL expect(:scans = 0, 'no string is fetched');
+CALL same($$SELECT note IN ('', repeat('n', 3007), repeat('n', 3009)), sum(id) FROM large GROUP BY 1$$, native => true);
+
 SET work_mem = '64kB';
 CALL same(:'report', native => true);
 

@@ -12,6 +12,7 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "access/tupmacs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/array.h"
@@ -65,6 +66,7 @@ typedef struct GvSet
 	const char *members; /* the elements that are not NULL, which lie side by side */
 	uint32 nmembers;	 /* under 2^27 */
 	int64 few[MAX_FEW];
+	int64 longest; /* of the strings; negative until it is needed */
 	ShortString few_strings[MAX_FEW];
 	bool has_few_strings; /* and no other member */
 
@@ -230,6 +232,7 @@ take_array(GvSet *set, Datum value)
 		set->nmembers -= att_isnull(i, present);
 	set->is_empty = count == 0;
 	set->has_null = set->nmembers < count;
+	set->longest = -1;
 	set->steps_left = (int64) set->nmembers * STEPS_PER_INSERTION;
 
 	for (uint32 i = 0; set->kind == GV_SAME_INTEGER && i < Min(set->nmembers, MAX_FEW); i++)
@@ -298,6 +301,21 @@ is_among_few_strings(const GvSet *set, GvString string)
 	return found;
 }
 
+/* Like the server's equality, tells by its length alone that a toasted value is no member. */
+static bool
+is_too_long(GvSet *set, Datum toasted)
+{
+	if (set->kind != GV_SAME_STRING)
+		return false;
+	if (set->longest < 0)
+	{
+		for (uint32 i = 0, offset = 0; i < set->nmembers;
+			 i++, offset = next_offset(set, offset))
+			set->longest = Max(set->longest, (int64) VARSIZE_ANY_EXHDR(set->members + offset));
+	}
+	return (int64) (toast_raw_datum_size(toasted) - VARHDRSZ) > set->longest;
+}
+
 static inline bool
 contains(GvSet *set, Datum value, int width)
 {
@@ -308,6 +326,8 @@ contains(GvSet *set, Datum value, int width)
 	if (set->kind == GV_SAME_UUID || gv_string_get(value, &bytes))
 		return set->has_few_strings ? is_among_few_strings(set, bytes)
 									: has_member(set, set->kind, value, width);
+	if (is_too_long(set, value))
+		return false;
 
 	MemoryContext outer = gv_row_begin(set->expr.program);
 	bool found = has_member(set, set->kind, value, width);
