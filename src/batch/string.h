@@ -129,11 +129,14 @@ gv_strings_equal(GvString a, GvString b)
 static inline bool
 gv_string_is_ascii(GvString string)
 {
-	uint64 bits = 0;
+	Size done = 0;
 
-	for (Size done = 0; done < string.length; done += sizeof(uint64))
-		bits |= gv_load_prefix(string.data + done, string.length - done);
-	return (bits & GV_HIGH_BITS) == 0;
+	for (; done + sizeof(uint64) < string.length; done += sizeof(uint64))
+	{
+		if (gv_load_word(string.data + done) & GV_HIGH_BITS)
+			return false;
+	}
+	return (gv_load_prefix(string.data + done, string.length - done) & GV_HIGH_BITS) == 0;
 }
 
 static inline int

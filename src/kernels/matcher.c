@@ -4,8 +4,7 @@
  *
  * Which match is taken follows the server's rules.  It is the one that begins first, and of
  * those the longest, unless the pattern is lazy.  It is then divided among the parts: the first
- * of a sequence gets the most that it can, or the least, and the earliest choice that fits
- *wins.
+ * of a sequence gets the most that it can, or the least, and the first choice that fits wins.
  *
  * Some patterns make that quadratic in ways that the server avoids.  So a string gets a
  * number of steps in proportion to its length, and goes to the server when they run out.
@@ -22,19 +21,36 @@
 
 #define NO_MATCH (-1)
 
-/* Colors a character of several bytes, and returns their number, or 0 if it cannot. */
-static int
-color_utf8(const GvRegex *regex, const uint8 *bytes, int available, uint8 *colors)
+static inline int
+color_character(uint8 *colors, uint8 color, int nbytes)
 {
-	int length = pg_utf_mblen(bytes);
-
-	if (length == 1 || length > available)
-		return 0;
-	colors[0] = length == 2 ? regex->colors[(bytes[0] & 0x1F) << 6 | (bytes[1] & 0x3F)]
-							: regex->other_color;
-	for (int i = 1; i < length; i++)
+	colors[0] = color;
+	for (int i = 1; i < nbytes; i++)
 		colors[i] = GV_COLOR_WITHIN;
-	return colors[0] == GV_COLOR_UNKNOWN ? 0 : length;
+	return nbytes;
+}
+
+/* Fails at an unknown character.  With a branch for each size, no step waits for a load. */
+static bool
+color_utf8(const GvRegex *regex, const uint8 *bytes, int length, uint8 *pg_restrict colors)
+{
+	for (int i = 0; i < length;)
+	{
+		if (!IS_HIGHBIT_SET(bytes[i]))
+			i += color_character(colors + i, regex->colors[bytes[i]], 1);
+		else if ((bytes[i] & 0xE0) == 0xC0 && i + 1 < length)
+			i += color_character(
+				colors + i, regex->colors[(bytes[i] & 0x1F) << 6 | (bytes[i + 1] & 0x3F)], 2);
+		else if (regex->other_color == GV_COLOR_UNKNOWN)
+			return false;
+		else if ((bytes[i] & 0xF0) == 0xE0 && i + 2 < length)
+			i += color_character(colors + i, regex->other_color, 3);
+		else if ((bytes[i] & 0xF8) == 0xF0 && i + 3 < length)
+			i += color_character(colors + i, regex->other_color, 4);
+		else
+			return false;
+	}
+	return true;
 }
 
 bool
@@ -53,27 +69,13 @@ gv_matcher_begin(GvMatcher *matcher, const GvRegex *regex, GvString string)
 	matcher->steps_left = FREE_STEPS + (int64) length * STEPS_PER_BYTE;
 
 	uint8 *colors = matcher->colors;
-	uint8 bits = 0;
 
 	colors[-1] = GV_COLOR_BEFORE;
 	colors[length] = GV_COLOR_AFTER;
+	if (!gv_string_is_ascii(string) && pg_encoding_max_length(regex->encoding) > 1)
+		return regex->encoding == PG_UTF8 && color_utf8(regex, bytes, length, colors);
 	for (int i = 0; i < length; i++)
-	{
-		bits |= bytes[i];
 		colors[i] = regex->colors[bytes[i]];
-	}
-	if (likely(!IS_HIGHBIT_SET(bits)) || pg_encoding_max_length(regex->encoding) == 1)
-		return true;
-	if (regex->encoding != PG_UTF8)
-		return false;
-
-	for (int i = 0, step; i < length; i += step)
-	{
-		step =
-			IS_HIGHBIT_SET(bytes[i]) ? color_utf8(regex, bytes + i, length - i, colors + i) : 1;
-		if (step == 0)
-			return false;
-	}
 	return true;
 }
 

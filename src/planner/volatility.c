@@ -8,9 +8,9 @@
  * and arguments.  So none of those may be able to tell what a step has done.
  *
  * The order is only the server's for one table that takes all rows before any group is
- *finalized. On sorted input final functions come in between, and grouping sets take turns with
- *each row. Which rows wait on disk depends on memory, in the server too, so we only avoid what
- *is likely.
+ * finalized.  On sorted input final functions come in between, and grouping sets take turns
+ * with each row.  Which rows wait on disk depends on memory, in the server too, so we only
+ * avoid what is likely.
  */
 #include "postgres.h"
 
