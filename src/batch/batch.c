@@ -60,18 +60,20 @@ gv_column_type(Oid type)
 	return result;
 }
 
-/* Selects among the first 8 * nwords rows, eight at a time.  Returns the end of the result. */
-static uint16 *
-select_by_words(const bool *flags, int nwords, bool wanted, uint16 *end)
+/* Lists the places of the flags that are as wanted, eight at a time.  Returns how many. */
+static inline int
+list_places(const bool *flags, int count, bool wanted, uint16 *places)
 {
 	uint64 inversion = wanted ? 0 : EIGHT_ONES;
 	EightRows first = {0};
+	uint16 *end = places;
+	int done = 0;
 
-	for (int w = 0; w < nwords; w++, first += 8)
+	for (; done + 8 <= count; done += 8, first += 8)
 	{
 		uint64 word;
 
-		memcpy(&word, flags + w * sizeof(word), sizeof(word));
+		memcpy(&word, flags + done, sizeof(word));
 #ifdef WORDS_BIGENDIAN
 		word = pg_bswap64(word);
 #endif
@@ -82,24 +84,41 @@ select_by_words(const bool *flags, int nwords, bool wanted, uint16 *end)
 		memcpy(end, &selected, sizeof(selected));
 		end += (word * EIGHT_ONES) >> 56;
 	}
-	return end;
+	for (; done < count; done++)
+	{
+		*end = done;
+		end += flags[done] == wanted;
+	}
+	return (int) (end - places);
+}
+
+GvRows
+gv_rows_marked(GvRows rows, const bool *marks, uint16 *buffer)
+{
+	if (gv_rows_dense(rows))
+		return (GvRows){buffer, list_places(marks, rows.count, true, buffer)};
+
+	uint16 places[GV_MAX_BATCH_ROWS];
+	int count = list_places(marks, rows.count, true, places);
+
+#pragma GCC unroll 4
+	for (int i = 0; i < count; i++)
+		buffer[i] = rows.index[places[i]];
+	return (GvRows){buffer, count};
 }
 
 GvRows
 gv_rows_where(GvRows rows, const bool *flags, bool wanted, uint16 *buffer)
 {
-	int nwords = gv_rows_dense(rows) ? rows.count / 8 : 0;
-	uint16 *end = select_by_words(flags, nwords, wanted, buffer);
+	if (gv_rows_dense(rows))
+		return (GvRows){buffer, list_places(flags, rows.count, wanted, buffer)};
+
+	bool marks[GV_MAX_BATCH_ROWS];
 
 #pragma GCC unroll 4
-	for (int i = nwords * 8; i < rows.count; i++)
-	{
-		int row = rows.index[i];
-
-		*end = row;
-		end += flags[row] ^ !wanted;
-	}
-	return (GvRows){buffer, (int) (end - buffer)};
+	for (int i = 0; i < rows.count; i++)
+		marks[i] = flags[rows.index[i]] == wanted;
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 GvRows
@@ -112,17 +131,12 @@ GvRows
 gv_rows_true(GvRows rows, const GvColumn *column, uint16 *buffer)
 {
 	const Datum *values = column->values;
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	rows = gv_rows_not_null(rows, column, buffer);
 	for (int i = 0; i < rows.count; i++)
-	{
-		int row = rows.index[i];
-
-		buffer[count] = row;
-		count += DatumGetBool(values[row]);
-	}
-	return (GvRows){buffer, count};
+		marks[i] = DatumGetBool(values[rows.index[i]]);
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 void
@@ -174,17 +188,9 @@ gv_rows_except(GvRows rows, GvRows removed, uint16 *buffer)
 
 	bool keep[GV_MAX_BATCH_ROWS];
 	int first = rows.index[0];
-	int count = 0;
 
 	memset(keep + first, true, rows.index[rows.count - 1] + 1 - first);
 	for (int i = 0; i < removed.count; i++)
 		keep[removed.index[i]] = false;
-	for (int i = 0; i < rows.count; i++)
-	{
-		int row = rows.index[i];
-
-		buffer[count] = row;
-		count += keep[row];
-	}
-	return (GvRows){buffer, count};
+	return gv_rows_where(rows, keep, true, buffer);
 }

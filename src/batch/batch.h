@@ -84,6 +84,13 @@ extern GvRows gv_rows_where(GvRows rows, const bool *flags, bool wanted, uint16 
 extern GvRows gv_rows_not_null(GvRows rows, const GvColumn *column, uint16 *buffer);
 extern GvRows gv_rows_true(GvRows rows, const GvColumn *column, uint16 *buffer);
 
+/*
+ * Keeps rows.index[i] if marks[i].  A loop that tests rows should mark them, and not append
+ * them to a list.  Virtual machines often disable speculative store bypass, and then every
+ * load waits until it is known where the last row goes, so no two rows' work overlaps.
+ */
+extern GvRows gv_rows_marked(GvRows rows, const bool *marks, uint16 *buffer);
+
 /* "removed" is a subset of "rows", and may use "buffer" too. */
 extern GvRows gv_rows_except(GvRows rows, GvRows removed, uint16 *buffer);
 

@@ -187,7 +187,7 @@ gv_select_rows(GvCall *call, GvRows rows, uint16 *buffer, GvRowFn function, cons
 {
 	const Datum *first = call->columns[0]->values;
 	const Datum *second = call->columns[1]->values;
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	for (int i = 0; i < rows.count; i++)
 	{
@@ -196,10 +196,9 @@ gv_select_rows(GvCall *call, GvRows rows, uint16 *buffer, GvRowFn function, cons
 
 		if (unlikely(!function(state, first[row], second[row], &passes)))
 			passes = BoolGetDatum(gv_call_test_row(call, row));
-		buffer[count] = row;
-		count += DatumGetBool(passes);
+		marks[i] = DatumGetBool(passes);
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 /* As a GvRowFn, given the bytes of the first argument. */
@@ -234,7 +233,7 @@ static pg_attribute_always_inline GvRows
 gv_select_strings(GvCall *call, GvRows rows, uint16 *buffer, Size wanted, GvStringFn function)
 {
 	const Datum *values = call->columns[0]->values;
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	for (int i = 0; i < rows.count; i++)
 	{
@@ -249,10 +248,9 @@ gv_select_strings(GvCall *call, GvRows rows, uint16 *buffer, Size wanted, GvStri
 			passes = BoolGetDatum(gv_call_test_row(call, row));
 		if (unlikely(toasted))
 			gv_call_close(call);
-		buffer[count] = row;
-		count += DatumGetBool(passes);
+		marks[i] = DatumGetBool(passes);
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 #endif /* GV_EVAL_CALL_H */

@@ -48,7 +48,7 @@ eval_junction(GvExpr *expr, GvRows rows)
 	foreach(cell, junction->args)
 	{
 		const GvColumn arg = *gv_expr_eval(lfirst(cell), rows);
-		int count = 0;
+		bool undecided[GV_MAX_BATCH_ROWS];
 
 		for (int i = 0; i < rows.count; i++)
 		{
@@ -58,12 +58,11 @@ eval_junction(GvExpr *expr, GvRows rows)
 
 			values[row] = BoolGetDatum(decided == decisive);
 			nulls[row] = (nulls[row] | isnull) & !decided;
-			buffer[count] = row;
-			count += !decided;
+			undecided[i] = !decided;
 		}
 		result->has_nulls |= arg.has_nulls;
-		rows = (GvRows){buffer, count};
-		if (count == 0)
+		rows = gv_rows_marked(rows, undecided, buffer);
+		if (rows.count == 0)
 			break;
 	}
 	return result;

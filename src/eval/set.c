@@ -341,7 +341,7 @@ static pg_attribute_always_inline GvRows
 select_hashed_integers(GvSet set, const Datum *values, GvRows rows, bool members,
 					   uint16 *buffer, int16 width)
 {
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	set.element_typlen = width;
 	for (int i = 0; i < rows.count; i++)
@@ -349,10 +349,9 @@ select_hashed_integers(GvSet set, const Datum *values, GvRows rows, bool members
 		int row = rows.index[i];
 		GvMember wanted = make_member(GV_SAME_INTEGER, values[row], width);
 
-		buffer[count] = row;
-		count += (*find_slot(&set, GV_SAME_INTEGER, wanted) != 0) == members;
+		marks[i] = (*find_slot(&set, GV_SAME_INTEGER, wanted) != 0) == members;
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 /* Selects the rows whose scalar is a member, or is neither a member nor NULL. */
@@ -360,7 +359,7 @@ static GvRows
 select_rows(GvSet *set, const GvColumn *scalar, GvRows rows, bool members, uint16 *buffer)
 {
 	int width = set->scalar->type.typlen;
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	rows = gv_rows_not_null(rows, scalar, buffer);
 	if (set->nmembers == 0)
@@ -376,13 +375,8 @@ select_rows(GvSet *set, const GvColumn *scalar, GvRows rows, bool members, uint1
 	}
 
 	for (int i = 0; i < rows.count; i++)
-	{
-		int row = rows.index[i];
-
-		buffer[count] = row;
-		count += contains(set, scalar->values[row], width) == members;
-	}
-	return (GvRows){buffer, count};
+		marks[i] = contains(set, scalar->values[rows.index[i]], width) == members;
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 static GvRows

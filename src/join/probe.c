@@ -117,18 +117,18 @@ take_one_each(GvProbe *probe, int most, bool direct)
 {
 	char *const *pages = probe->table->store.pages;
 	uint64 finisher = gv_hash_finisher();
-	uint16 *active = probe->active;
 	uint32 *chains = probe->chains;
 	uint16 *outer = probe->pairs.outer;
 	GvRecord **records = probe->pairs.inner.records;
 	uint32 *handles = probe->pairs.handles;
-	int end = Min(probe->nactive, probe->position + most);
-	int nsurvivors = probe->nsurvivors;
+	GvRows rows = {probe->active + probe->position,
+				   Min(probe->nactive - probe->position, most)};
+	bool survives[GV_MAX_BATCH_ROWS];
 	int count = 0;
 
-	for (int position = probe->position; position < end; position++)
+	for (int i = 0; i < rows.count; i++)
 	{
-		int row = active[position];
+		int row = rows.index[i];
 		uint32 hash = direct ? 0 : gv_record_hash(probe->hashes[row], finisher);
 		uint32 handle = chains[row];
 		GvRecord *record = gv_store_record(pages, handle);
@@ -136,16 +136,18 @@ take_one_each(GvProbe *probe, int most, bool direct)
 		while (!direct && unlikely(record->hash != hash) && record->next != 0)
 			record = gv_store_record(pages, handle = record->next);
 
-		outer[count] = row;
-		handles[count] = handle;
-		records[count] = record;
-		count += direct || record->hash == hash;
 		chains[row] = record->next;
-		active[nsurvivors] = row;
-		nsurvivors += record->next != 0;
+		survives[i] = record->next != 0;
+		if (direct || likely(record->hash == hash))
+		{
+			outer[count] = row;
+			handles[count] = handle;
+			records[count++] = record;
+		}
 	}
-	probe->position = end;
-	probe->nsurvivors = nsurvivors;
+	probe->position += rows.count;
+	probe->nsurvivors +=
+		gv_rows_marked(rows, survives, probe->active + probe->nsurvivors).count;
 	return count;
 }
 

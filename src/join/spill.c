@@ -95,7 +95,7 @@ gv_join_spill_select(const GvJoinSpill *spill, GvRows rows, const uint64 *hashes
 					 uint16 *buffer)
 {
 	uint64 finisher = gv_hash_finisher();
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	if (spill->filter == NULL)
 		return rows;
@@ -105,10 +105,9 @@ gv_join_spill_select(const GvJoinSpill *spill, GvRows rows, const uint64 *hashes
 		uint64 finished = hashes[row] * finisher;
 		uint64 bits = filter_bits(finished);
 
-		buffer[count] = row;
-		count += (*filter_word(spill, finished) & bits) == bits;
+		marks[i] = (*filter_word(spill, finished) & bits) == bits;
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 void

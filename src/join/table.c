@@ -345,7 +345,7 @@ find_direct(const GvJoinTable *table, const Datum *keys, GvRows rows, uint32 *he
 	uint64 low = table->header->summary.low;
 	uint64 nslots = table->header->nslots;
 	uint32 least = PG_UINT32_MAX;
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 #pragma GCC unroll 4
 	for (int i = 0; i < rows.count; i++)
@@ -363,13 +363,8 @@ find_direct(const GvJoinTable *table, const Datum *keys, GvRows rows, uint32 *he
 		return (GvRows){memmove(buffer, rows.index, rows.count * sizeof(uint16)), rows.count};
 
 	for (int i = 0; i < rows.count; i++)
-	{
-		int row = rows.index[i];
-
-		buffer[count] = row;
-		count += heads[row] != 0;
-	}
-	return (GvRows){buffer, count};
+		marks[i] = heads[rows.index[i]] != 0;
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 static GvRows
@@ -380,7 +375,7 @@ find_hashed(const GvJoinTable *table, const uint64 *hashes, GvRows rows, uint32 
 	uint64 finisher = gv_hash_finisher();
 	uint32 nslots = table->header->nslots;
 	const uint64 *slots[GV_MAX_BATCH_ROWS];
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	for (int i = 0; i < rows.count; i++)
 	{
@@ -395,10 +390,9 @@ find_hashed(const GvJoinTable *table, const uint64 *hashes, GvRows rows, uint32 
 		uint64 bits = filter_bits(gv_record_hash(hashes[row], finisher));
 
 		heads[row] = (uint32) *slots[i];
-		buffer[count] = row;
-		count += (*slots[i] & bits) == bits;
+		marks[i] = (*slots[i] & bits) == bits;
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 GvRows
@@ -423,17 +417,16 @@ select_marked(const GvJoinTable *table, const Datum *keys, GvRows rows, uint16 *
 	const uint64 *bitmap = table->bitmap;
 	uint64 low = table->header->summary.low;
 	uint64 last = table->bitmap_bytes * BITS_PER_BYTE - 1;
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
 		uint64 bit = Min((uint64) gv_widen(keys[row], width) - low, last);
 
-		buffer[count] = row;
-		count += (int) ((bitmap[bit / 64] >> (bit % 64)) & 1);
+		marks[i] = (bitmap[bit / 64] >> (bit % 64)) & 1;
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 GvRows

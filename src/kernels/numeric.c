@@ -230,7 +230,7 @@ compare(GvCall *call, GvRows rows, uint16 *buffer)
 	GvOperand left = gv_decimal_operand(call->columns[0]);
 	GvOperand right = gv_decimal_operand(call->columns[1]);
 	int variant = call->kernel->variant;
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	for (int i = 0; i < rows.count; i++)
 	{
@@ -240,18 +240,17 @@ compare(GvCall *call, GvRows rows, uint16 *buffer)
 		GvWideDecimal x;
 		GvWideDecimal y;
 
-		buffer[count] = row;
 		if (unlikely(gv_is_boxed(a) || gv_is_boxed(b) || !align(a, b, &x, &y)))
-			count += gv_call_test_row(call, row);
+			marks[i] = gv_call_test_row(call, row);
 		else
 		{
 			int128 difference = x.value - y.value;
 
-			count +=
+			marks[i] =
 				DatumGetBool(gv_ordering_satisfies(variant, difference >= 0, -difference < 0));
 		}
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 const GvCallKernel gv_numeric_kernels[] = {

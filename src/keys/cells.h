@@ -123,9 +123,16 @@ gv_cells_move(GvCells cells, uint32 first, uint32 count, StringInfo set_aside, S
 	}
 	memset(old, 0, count * width);
 
-	for (char *moving = (char *) lifted; moving < end; moving += width)
+	Size nlifted = (end - (char *) lifted) / width;
+	uint32 homes[GV_MOVED_CELLS];
+
+	for (Size i = 0; i < nlifted; i++)
+		homes[i] = gv_hash_reduce(hash((char *) lifted + i * width, width), cells.capacity);
+
+	for (Size i = 0; i < nlifted; i++)
 	{
-		uint32 home = gv_hash_reduce(hash(moving, width), cells.capacity);
+		const char *moving = (char *) lifted + i * width;
+		uint32 home = homes[i];
 		uint32 position = home;
 		char *cell = gv_cell_at(cells, position, width);
 

@@ -74,7 +74,7 @@ pass_other_hashes(GvColumnTable *table, GvRows rows, uint16 *buffer)
 	GvCells cells = table->cells;
 	const uint64 *hashes = table->hashes;
 	uint32 *positions = table->positions;
-	Size count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	for (int i = 0; i < rows.count; i++)
 	{
@@ -84,10 +84,9 @@ pass_other_hashes(GvColumnTable *table, GvRows rows, uint16 *buffer)
 		uint32 position = positions[row] + other;
 
 		positions[row] = position == cells.capacity ? 0 : position;
-		buffer[count] = row;
-		count += other;
+		marks[i] = other;
 	}
-	return (GvRows){buffer, (int) count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 /* Phase 2.  Returns the rows that have a candidate. */
@@ -98,7 +97,7 @@ probe(GvColumnTable *table, GvGroups *groups, GvRows rows, uint32 *ids, uint16 *
 	GvCells cells = table->cells;
 	const uint64 *hashes = table->hashes;
 	uint32 *positions = table->positions;
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	for (int i = 0; i < rows.count; i++)
 	{
@@ -112,8 +111,7 @@ probe(GvColumnTable *table, GvGroups *groups, GvRows rows, uint32 *ids, uint16 *
 
 		uint32 id = slot->id_plus_one - 1;
 
-		buffer[count] = row;
-		count += id != GV_NO_GROUP;
+		marks[i] = id != GV_NO_GROUP;
 		if (inserting && id == GV_NO_GROUP)
 		{
 			id = gv_store_new_group(groups, row);
@@ -122,7 +120,7 @@ probe(GvColumnTable *table, GvGroups *groups, GvRows rows, uint32 *ids, uint16 *
 		positions[row] = position;
 		ids[row] = id;
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 /* Phase 3.  Returns the rows whose candidate is another key. */

@@ -22,23 +22,17 @@ gv_store_keep_values(GvGroups *groups, const GvColumn *const *columns)
 GvRows
 gv_rows_by_group(GvRows rows, const uint32 *ids, bool known, uint16 *buffer)
 {
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	if (gv_rows_dense(rows))
 	{
-		bool missing[GV_MAX_BATCH_ROWS];
-
 		for (int row = 0; row < rows.count; row++)
-			missing[row] = ids[row] == GV_NO_GROUP;
-		return gv_rows_where(rows, missing, !known, buffer);
+			marks[row] = (ids[row] != GV_NO_GROUP) == known;
 	}
-
-	for (int i = 0; i < rows.count; i++)
+	else
 	{
-		int row = rows.index[i];
-
-		buffer[count] = row;
-		count += (ids[row] != GV_NO_GROUP) == known;
+		for (int i = 0; i < rows.count; i++)
+			marks[i] = (ids[rows.index[i]] != GV_NO_GROUP) == known;
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }

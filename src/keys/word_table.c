@@ -150,37 +150,36 @@ go_home(GvCells cells, GvWordKeys keys, GvRows rows, int nwords, Mix mix)
 	return repeats;
 }
 
-/* The first row of each run of equal keys.  In the buffer, no row's number follows them. */
-static pg_attribute_always_inline GvRows
-heads_of_runs(GvWordKeys keys, GvRows rows, uint16 *buffer, int nwords)
+/* Marks the first row of each run of equal keys. */
+static pg_attribute_always_inline const bool *
+mark_heads(GvWordKeys keys, GvRows rows, bool *heads, int nwords)
 {
 	Words last = load_key(keys, rows.index[0], nwords);
-	Size count = 1;
 
-	buffer[0] = rows.index[0];
+	heads[0] = true;
 	for (int i = 1; i < rows.count; i++)
 	{
 		Words key = load_key(keys, rows.index[i], nwords);
 
-		buffer[count] = rows.index[i];
-		count += cell_differs((const char *) last.word, key, nwords);
+		heads[i] = cell_differs((const char *) last.word, key, nwords);
 		last = key;
 	}
-	buffer[count] = PG_UINT16_MAX;
-	return (GvRows){buffer, (int) count};
+	return heads;
 }
 
 /* Gives the other rows of each run what its head has found. */
 static void
-follow_heads(GvRows rows, const uint16 *heads, uint32 *positions, uint32 *ids)
+follow_heads(GvRows rows, const bool *heads, uint32 *positions, uint32 *ids)
 {
+	int head = rows.index[0];
+
 	for (int i = 1; i < rows.count; i++)
 	{
 		int row = rows.index[i];
 
-		heads += heads[1] == row;
-		positions[row] = positions[*heads];
-		ids[row] = ids[*heads];
+		head += (row - head) & -heads[i];
+		positions[row] = positions[head];
+		ids[row] = ids[head];
 	}
 }
 
@@ -189,7 +188,7 @@ static pg_attribute_always_inline GvRows
 try_cells(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, uint16 *buffer, int nwords,
 		  bool onward)
 {
-	Size count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	for (int i = 0; i < rows.count; i++)
 	{
@@ -203,10 +202,10 @@ try_cells(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, uint16 *buff
 		uint32 id = cell_id(cell, nwords);
 
 		ids[row] = id;
-		buffer[count] = row;
-		count += cell_differs(cell, load_key(keys, row, nwords), nwords) & (id != GV_NO_GROUP);
+		marks[i] =
+			cell_differs(cell, load_key(keys, row, nwords), nwords) & (id != GV_NO_GROUP);
 	}
-	return (GvRows){buffer, (int) count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 /*
@@ -217,9 +216,10 @@ static pg_attribute_always_inline void
 find_in_rounds(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwords, Mix mix)
 {
 	uint16 buffer[GV_MAX_BATCH_ROWS];
-	uint16 heads[GV_MAX_BATCH_ROWS + 1];
+	bool heads[GV_MAX_BATCH_ROWS];
 	bool in_runs = go_home(cells, keys, rows, nwords, mix) >= rows.count / 2;
-	GvRows rest = in_runs ? heads_of_runs(keys, rows, heads, nwords) : rows;
+	GvRows rest =
+		in_runs ? gv_rows_marked(rows, mark_heads(keys, rows, heads, nwords), buffer) : rows;
 
 	rest = try_cells(cells, keys, rest, ids, buffer, nwords, false);
 	for (int round = 1; round < GV_PROBE_ROUNDS; round++)

@@ -227,17 +227,16 @@ select_in_bitmap(const Subquery *subquery, const Datum *values, GvRows rows, boo
 	uint64 low = subquery->low;
 	uint64 nbits = subquery->nbits;
 	int width = subquery->left_width;
-	int count = 0;
+	bool marks[GV_MAX_BATCH_ROWS];
 
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
 		uint64 bit = bit_of(low, nbits, values[row], width);
 
-		buffer[count] = row;
-		count += ((bitmap[bit / 64] >> (bit % 64)) & 1) == present;
+		marks[i] = ((bitmap[bit / 64] >> (bit % 64)) & 1) == present;
 	}
-	return (GvRows){buffer, count};
+	return gv_rows_marked(rows, marks, buffer);
 }
 
 static GvRows
