@@ -79,13 +79,59 @@ CALL same('SELECT many % 300, md5(swollen(id % 3 * 9000)), count(*) FROM docs WH
 		  ordered => true, store => 'clustered', spills => false);
 RESET enable_hashagg;
 
--- The same in workers, where the backlog and both forms go through the exchange.
+-- Where the server sorts, states that grow after memory has run out are kept in a file.  Of equal values the same one wins.
+CREATE TABLE growing AS
+SELECT id, id % 300 AS k,
+	   repeat(md5((id % 7)::text), CASE WHEN id > 600 AND id % 11 > 0 THEN id % 13 * id % 150 ELSE 0 END) || repeat(' ', id % 3) AS string,
+	   CASE WHEN id <= 600 OR id % 7 < 3 THEN round(id / 7.0, id % 4)
+			WHEN id % 997 = 0 THEN 'NaN' WHEN id % 499 = 0 THEN 'Infinity'
+			WHEN id % 7 = 3 THEN 9e18 - id
+			ELSE round((id % 9 - 4) * 10 ^ (id % 5 * 200)::numeric + 1 / 3::numeric(900, 800), 800 + id % 4) END AS number
+FROM generate_series(1, 3000) id;
+ANALYZE growing;
+CREATE PROCEDURE check_growing(query text, exchange bool DEFAULT false) LANGUAGE plpgsql AS $$
+BEGIN
+	CALL same(query, exchange => exchange, counts => '$."States Written" > 0 && $."Disk Usage" > 0');
+END $$;
+SET work_mem = '128kB';
+SELECT format('CALL check_growing(%L)', format('SELECT k, count(DISTINCT id %% 2), %s FROM growing GROUP BY %s', calls, sets))
+FROM unnest(ARRAY['k', 'ROLLUP (k)']) sets,
+	 unnest(ARRAY[
+		'md5(max(string)), md5(min(string) FILTER (WHERE length(string) > 9))',
+		'md5(rtrim(max(string::bpchar)))',
+		'md5(trim_scale(min(number))::text), md5(trim_scale(max(number))::text)',
+		'md5(sum(number)::text), md5(avg(number)::text)'
+	 ]) calls \gexec
+CALL generated(:ROW_COUNT);
+\set grown 'SELECT k, count(DISTINCT id % 2) AS d, max(string) AS s, sum(number) AS n FROM growing GROUP BY k'
+CALL check_growing(:'grown' || ' HAVING max(string) > ''a'' AND sum(number) > 0');
+CALL check_growing(:'grown' || ' ORDER BY s DESC, k LIMIT 5');
+CALL check_growing(format('SELECT max(s), md5(sum(n)::text), sum(d) FROM (%s) g WHERE n < 1e2000', :'grown'));
+CALL check_growing(format('SELECT i, (SELECT sum(d) || max(md5(s)) || sum(n) FROM (%s) g) FROM (VALUES (0), (9)) v (i)',
+						  replace(:'grown', 'GROUP BY', 'WHERE id > i GROUP BY')));
+CALL expect(NOT has_temporary_files(), 'the states'' file goes with the query');
+
+-- Ordinary states stay in a full table, and so do any that the server would hash.
+CALL same('SELECT count(DISTINCT id), min(url), max(url), sum(amount / 3) FROM docs GROUP BY many % 900',
+		  spills => true, counts => '$."States Written" == 0');
+SET enable_sort = off;
+CALL same('SELECT md5(max(string)) FROM growing GROUP BY k', counts => '$."States Written" == 0');
+RESET enable_sort;
+
+-- The server's own states cannot be written, so its sort stays unless their size is known.
+CALL declined('SELECT count(DISTINCT few), stddev(amount) FROM docs GROUP BY word');
+CALL same('SELECT count(DISTINCT few), stddev(amount::numeric(12, 3)) FROM docs GROUP BY word');
+SET work_mem = '64kB';
+
+-- In workers, the backlog and both forms go through the exchange.
 CALL parallel_settings();
 SET work_mem = '128kB';
 SELECT format('CALL same(%L, exchange => true)', format('SELECT count(*), %s FROM docs GROUP BY %s', calls, sets))
 FROM unnest(ARRAY['many', 'CUBE (url, few)']) sets,
 	 unnest(ARRAY['md5(max(repeat(word, 300)))', 'count(DISTINCT repeat(url, 30)), count(DISTINCT id), min(url)']) calls \gexec
 CALL generated(:ROW_COUNT);
+
+CALL check_growing(:'grown', exchange => true);
 
 -- Values join their groups once any process has refused one: few groups, some too many, or a large one among many.
 SELECT format('CALL same(%L, exchange => true)', format('SELECT %s, count(*), %s FROM docs GROUP BY 1', key, calls))

@@ -87,6 +87,21 @@ def memory_cases() -> Iterator[tuple[str, str]]:
     yield HASHED, """SELECT length(swollen(300000)) FROM numbers WHERE id <= 4
                      GROUP BY GROUPING SETS (id, k, (id, k), id + 1, id + 2, id + 3, id + 4)"""
 
+    # The same where the server sorts, and so holds one group at a time.
+    late = "CASE WHEN id > 27000 THEN {} END"
+    for state in (f"length(max(coalesce({late.format('id || filler(20000)')}, '')))",
+                  f"length(min({late.format('filler(20000)::bpchar')}))",
+                  f"max(coalesce({late.format('id + 1e-16000')}, 1)) > 0",
+                  f"sum(coalesce({late.format('1e-9000')}, 1)) > 0"):
+        yield UNINDEXED, f"SELECT {state}, count(DISTINCT id % 2) FROM numbers GROUP BY k"
+    yield UNINDEXED, f"""SELECT length(max({late.format('filler(20000)')})), count(DISTINCT id % 2)
+                         FROM numbers GROUP BY ROLLUP (k, id % 2)"""
+    yield UNINDEXED, """
+        SELECT stddev(n::numeric(9)) FILTER (WHERE n > 20000),
+               var_pop(n::numeric(8)) FILTER (WHERE n > 20000),
+               count(DISTINCT n) FILTER (WHERE n = 1)
+        FROM (SELECT generate_series(1, 40000) AS n) s GROUP BY n % 20000"""
+
     # The output's copies of states and sort keys.
     for size, limit in ((30_000, 10), (30_000, 900), (3000, 9000)):
         yield UNINDEXED, f"""SELECT length(m) FROM (

@@ -36,6 +36,8 @@
 /* The largest state is that of the two-argument float aggregates. */
 #define GV_MAX_STATE_WORDS 6
 
+typedef struct GvShelf GvShelf;
+
 /* What the accumulators of one GvStates have in common. */
 typedef struct GvCommon
 {
@@ -43,6 +45,7 @@ typedef struct GvCommon
 	GvCounters *counters;
 	ExprContext *aggcontext;	/* for by-reference states; NULL until one is needed */
 	ExprContext *group_context; /* the same for ordered states, which last for one group */
+	GvShelf *shelf;				/* NULL if states may grow as they like */
 	uint32 ngroups;
 	const uint32 *ids; /* of the located rows, by row number */
 	char **records;	   /* likewise */

@@ -2,8 +2,8 @@
  * numeric_extrema.c
  *		min and max of numeric.
  *
- * A state holds the best value so far in decimal form, or boxed as the column
- * had it.  Of equal values, such as 1.0 and 1.00, the later one wins, as in the
+ * A state holds the best value so far in decimal form, or keeps it boxed
+ * (shelf.h).  Of equal values, such as 1.0 and 1.00, the later one wins, as in the
  * server.
  */
 #include "postgres.h"
@@ -13,6 +13,7 @@
 #include "utils/numeric.h"
 
 #include "accum/registry.h"
+#include "accum/shelf.h"
 #include "accum/support.h"
 #include "base/compat.h"
 #include "batch/decimal.h"
@@ -32,6 +33,14 @@ to_numeric(GvExtreme number)
 	if (number.scale == GV_DECIMAL_BOXED)
 		return number.value;
 	return gv_decimal_to_numeric(DatumGetInt64(number.value), number.scale);
+}
+
+static GvExtreme
+value_of(GvAccumulator *acc, GvExtreme state)
+{
+	if (state.scale == GV_DECIMAL_BOXED)
+		state.value = PointerGetDatum(gv_kept_value(acc, state.value));
+	return state;
 }
 
 /* May leave litter in the current memory context. */
@@ -54,16 +63,18 @@ static pg_noinline GvExtreme
 choose(GvAccumulator *acc, GvExtreme earlier, GvExtreme later, bool largest)
 {
 	MemoryContext caller_memory = MemoryContextSwitchTo(gv_row_memory(acc));
-	int order = earlier.scale == NO_VALUE ? 0 : compare(earlier, later);
+	int order = earlier.scale == NO_VALUE ? 0 : compare(value_of(acc, earlier), later);
 	bool earlier_wins = largest ? order > 0 : order < 0;
+	Datum kept = earlier.scale == GV_DECIMAL_BOXED ? earlier.value : 0;
 
-	if (!earlier_wins && earlier.scale == GV_DECIMAL_BOXED)
-		pfree(DatumGetPointer(earlier.value));
 	if (!earlier_wins && later.scale == GV_DECIMAL_BOXED)
 	{
-		MemoryContextSwitchTo(gv_enter_aggregate(acc));
-		later.value = NumericGetDatum(DatumGetNumericCopy(later.value));
+		struct varlena *packed = (struct varlena *) DatumGetPointer(later.value);
+
+		later.value = gv_keep(acc, kept, pg_detoast_datum(packed), packed);
 	}
+	else if (!earlier_wins)
+		gv_discard(acc, kept);
 	MemoryContextSwitchTo(caller_memory);
 	gv_reset_row_memory(acc);
 	CHECK_FOR_INTERRUPTS();
@@ -116,7 +127,8 @@ best_number(GvAccumulator *acc, void *pointer)
 {
 	const GvExtreme *state = pointer;
 
-	return state->scale == NO_VALUE ? GV_NULL_RESULT : gv_result(to_numeric(*state));
+	return state->scale == NO_VALUE ? GV_NULL_RESULT
+									: gv_result(to_numeric(value_of(acc, *state)));
 }
 
 /* States travel as plain numerics. */

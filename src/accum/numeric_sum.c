@@ -9,6 +9,9 @@
  * A group whose sum outgrows that, or which meets a boxed value such as NaN, is
  * promoted: its state becomes the server's own, and its later rows go through the
  * server's transition function.  Other groups are not affected.
+ *
+ * If there is no room for that, the server's state is shelved instead (shelf.c), and the
+ * integer starts again from zero.  The group's sum is then that of the two parts.
  */
 #include "postgres.h"
 
@@ -17,9 +20,11 @@
 #include "utils/fmgrprotos.h"
 
 #include "accum/registry.h"
+#include "accum/shelf.h"
 #include "accum/support.h"
 #include "base/compat.h"
 #include "batch/decimal.h"
+#include "batch/numeric_format.h"
 
 /* The scale and the count of a promoted state.  No row has that scale, boxed or not. */
 #define PROMOTED (-1)
@@ -29,6 +34,18 @@
  * Adding int64s to that needs no check: it would take 2^63 rows to overflow.
  */
 #define MAX_OPERAND ((int128) 1 << 125)
+
+/*
+ * A shelved state has its ticket above these bits of its scale, and the complement of its
+ * count, so that it passes none of the quick tests.
+ */
+#define SCALE_BITS 8
+
+StaticAssertDecl(SCALE_BITS + GV_TICKET_BITS < 64, "a shelved state's scale is positive");
+
+/* What the server's state takes, for values within so many base-10000 digits of the point. */
+#define SERVER_STATE_BYTES 512
+#define NARROW_DIGITS 8
 
 typedef struct GvNumericSum
 {
@@ -42,6 +59,23 @@ server_state(const GvNumericSum *state)
 {
 	Assert(state->scale == PROMOTED);
 	return (Datum) state->sum;
+}
+
+/* Zero unless it is shelved. */
+static inline Datum
+ticket_of(const GvNumericSum *state)
+{
+	return state->scale == PROMOTED ? 0 : (Datum) state->scale >> SCALE_BITS;
+}
+
+/* Turns an integer into a shelved state with this ticket, or that back into the integer. */
+static inline GvNumericSum
+toggle_ticket(GvNumericSum state, Datum ticket)
+{
+	if (ticket == 0)
+		return state;
+	return (GvNumericSum){state.sum, ~state.count,
+						  state.scale ^ (int64) (ticket << SCALE_BITS)};
 }
 
 static inline bool
@@ -70,50 +104,119 @@ scale_up(int128 *value, int exponent)
 static bool
 try_add(GvNumericSum *state, GvNumericSum other)
 {
-	int scale = Max(state->scale, other.scale);
-	int128 sum = state->sum;
+	Datum ticket = ticket_of(state);
+	GvNumericSum own = toggle_ticket(*state, ticket);
+	int scale = Max(own.scale, other.scale);
 
-	if (!scale_up(&sum, scale - state->scale) || !scale_up(&other.sum, scale - other.scale))
+	if (!scale_up(&own.sum, scale - own.scale) || !scale_up(&other.sum, scale - other.scale))
 		return false;
-	*state = (GvNumericSum){sum + other.sum, state->count + other.count, scale};
+	*state = toggle_ticket((GvNumericSum){own.sum + other.sum, own.count + other.count, scale},
+						   ticket);
 	return true;
+}
+
+static Datum
+serialize_integer(GvNumericSum state)
+{
+	GvSerial serial = gv_serial_begin();
+
+	gv_serial_int64(&serial, state.count);
+	gv_serial_number(&serial, gv_decimal_to_numeric(state.sum, state.scale));
+	gv_serial_tallies(&serial, state.count, state.scale);
+	return gv_serial_end(&serial);
+}
+
+/* Makes one of the server's states in the current memory context. */
+static Datum
+deserialize(GvAccumulator *acc, Datum serialized)
+{
+	return gv_call_support(acc, numeric_avg_deserialize, serialized, (Datum) 0);
+}
+
+/* The whole sum as the server's state, in the current memory context unless it is promoted. */
+static Datum
+as_server_state(GvAccumulator *acc, const GvNumericSum *state)
+{
+	if (state->scale == PROMOTED)
+		return server_state(state);
+
+	Datum ticket = ticket_of(state);
+	Datum integer = deserialize(acc, serialize_integer(toggle_ticket(*state, ticket)));
+
+	if (ticket == 0)
+		return integer;
+	return gv_call_transiently(acc, numeric_avg_combine,
+							   deserialize(acc, PointerGetDatum(gv_unshelve(acc, ticket))),
+							   integer);
+}
+
+static inline bool
+is_integer(const GvNumericSum *state)
+{
+	return state->scale != PROMOTED && ticket_of(state) == 0;
 }
 
 static Datum
 serialize(GvAccumulator *acc, const GvNumericSum *state)
 {
-	if (state->scale == PROMOTED)
-		return gv_call_support(acc, numeric_avg_serialize, server_state(state), (Datum) 0);
-
-	GvSerial serial = gv_serial_begin();
-
-	gv_serial_int64(&serial, state->count);
-	gv_serial_number(&serial, gv_decimal_to_numeric(state->sum, state->scale));
-	gv_serial_tallies(&serial, state->count, state->scale);
-	return gv_serial_end(&serial);
+	if (is_integer(state))
+		return serialize_integer(*state);
+	return gv_call_support(acc, numeric_avg_serialize, as_server_state(acc, state), (Datum) 0);
 }
 
-/* Adds a serialized state to one of the server's, which may be a null pointer. */
-static Datum
-combine(GvAccumulator *acc, Datum state, Datum serialized)
-{
-	Datum other = gv_call_support(acc, numeric_avg_deserialize, serialized, (Datum) 0);
-
-	return gv_call_support(acc, numeric_avg_combine, state, other);
-}
-
-/* Leaves litter in the current memory context. */
 static void
-promote(GvAccumulator *acc, GvNumericSum *state)
+shelve(GvAccumulator *acc, GvNumericSum *state, PGFunction function, Datum arg)
 {
-	if (state->scale == PROMOTED)
-		return;
+	Datum copy = state->scale == PROMOTED ? deserialize(acc, serialize(acc, state))
+										  : as_server_state(acc, state);
+	Datum serialized = gv_call_support(
+		acc, numeric_avg_serialize, gv_call_transiently(acc, function, copy, arg), (Datum) 0);
 
-	state->sum = combine(acc, (Datum) 0, serialize(acc, state));
-	state->scale = state->count = PROMOTED;
+	*state = toggle_ticket((GvNumericSum){0},
+						   gv_shelve(acc, ticket_of(state), DatumGetByteaP(serialized)));
+}
 
+/*
+ * Has the server add a value or combine a state.  A "narrow" one cannot make its state
+ * much larger.  Leaves litter in the current memory context.
+ */
+static void
+leave_to_server(GvAccumulator *acc, GvNumericSum *state, PGFunction function, Datum arg,
+				bool narrow)
+{
 	/* The sum may now grow beyond what a numeric holds, which only the final step reports. */
 	acc->may_fail = true;
+
+	if (ticket_of(state) != 0 ||
+		!((state->scale == PROMOTED && narrow) || gv_may_grow(acc, SERVER_STATE_BYTES)))
+	{
+		shelve(acc, state, function, arg);
+		return;
+	}
+	if (state->scale != PROMOTED)
+	{
+		state->sum =
+			gv_call_support(acc, numeric_avg_combine, (Datum) 0, as_server_state(acc, state));
+		state->scale = state->count = PROMOTED;
+	}
+	state->sum = gv_call_support(acc, function, server_state(state), arg);
+}
+
+static bool
+is_narrow(Datum numeric)
+{
+	const char *pointer = DatumGetPointer(numeric);
+
+	if (VARATT_IS_COMPRESSED(pointer) || VARATT_IS_EXTERNAL(pointer))
+		return false;
+
+	uint32 flags = gv_numeric_word(VARDATA_ANY(pointer));
+	uint32 format = flags & GV_NUMERIC_FORMAT_MASK;
+
+	/* The short format has few enough decimal places. */
+	return format == GV_NUMERIC_FORMAT_SPECIAL ||
+		   (format == GV_NUMERIC_FORMAT_SHORT &&
+			gv_numeric_short_weight(flags) < NARROW_DIGITS);
 }
 
 static pg_noinline GvNumericSum
@@ -127,8 +230,7 @@ add_slowly(GvAccumulator *acc, GvNumericSum state, Datum value, int scale)
 
 	if (scale != GV_DECIMAL_BOXED)
 		value = gv_decimal_to_numeric(DatumGetInt64(value), scale);
-	promote(acc, &state);
-	state.sum = gv_call_support(acc, numeric_avg_accum, server_state(&state), value);
+	leave_to_server(acc, &state, numeric_avg_accum, value, is_narrow(value));
 
 	MemoryContextSwitchTo(caller_memory);
 	gv_reset_row_memory(acc);
@@ -159,7 +261,7 @@ add_mixed(GvAccumulator *acc, void *pointer, const GvColumn *args, int row)
 {
 	GvNumericSum *state = pointer;
 
-	/* Negative, and so huge, for a promoted state or a boxed value. */
+	/* Huge for a shelved state; negative, and so huge, for a promoted one or a boxed value. */
 	uint64 exponent = state->scale - args->scales[row];
 
 	if (likely(exponent <= GV_MAX_POWER_OF_TEN && within(state->sum, MAX_OPERAND)))
@@ -180,7 +282,7 @@ avg_numeric(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 		gv_fold(acc, args, rows, 1, add_uniform, GV_STATE(GvNumericSum));
 }
 
-/* A state travels as its own bytes, or serialized if promoted, which is always longer. */
+/* A state travels as its own bytes, or else serialized, which is always longer. */
 static NullableDatum
 flatten_sum(GvAccumulator *acc, void *pointer)
 {
@@ -188,7 +290,7 @@ flatten_sum(GvAccumulator *acc, void *pointer)
 
 	if (state->count == 0)
 		return GV_NULL_RESULT;
-	if (state->scale == PROMOTED)
+	if (!is_integer(state))
 		return gv_result(serialize(acc, state));
 
 	bytea *flat = palloc(VARHDRSZ + sizeof(GvNumericSum));
@@ -201,7 +303,9 @@ flatten_sum(GvAccumulator *acc, void *pointer)
 static void
 merge_one(GvAccumulator *acc, GvNumericSum *state, Datum flat)
 {
-	if (VARSIZE_ANY_EXHDR(DatumGetPointer(flat)) == sizeof(GvNumericSum))
+	bool narrow = VARSIZE_ANY_EXHDR(DatumGetPointer(flat)) == sizeof(GvNumericSum);
+
+	if (narrow)
 	{
 		GvNumericSum other;
 
@@ -210,8 +314,7 @@ merge_one(GvAccumulator *acc, GvNumericSum *state, Datum flat)
 			return;
 		flat = serialize(acc, &other);
 	}
-	promote(acc, state);
-	state->sum = combine(acc, server_state(state), flat);
+	leave_to_server(acc, state, numeric_avg_combine, deserialize(acc, flat), narrow);
 }
 
 static void
@@ -244,8 +347,9 @@ total(GvAccumulator *acc, void *pointer)
 
 	if (state->count == 0)
 		return GV_NULL_RESULT;
-	if (state->scale == PROMOTED)
-		return gv_result(gv_call_support(acc, numeric_sum, server_state(state), (Datum) 0));
+	if (!is_integer(state))
+		return gv_result(
+			gv_call_support(acc, numeric_sum, as_server_state(acc, state), (Datum) 0));
 	return gv_result(gv_decimal_to_numeric(state->sum, state->scale));
 }
 
@@ -256,8 +360,9 @@ average(GvAccumulator *acc, void *pointer)
 
 	if (state->count == 0)
 		return GV_NULL_RESULT;
-	if (state->scale == PROMOTED)
-		return gv_result(gv_call_support(acc, numeric_avg, server_state(state), (Datum) 0));
+	if (!is_integer(state))
+		return gv_result(
+			gv_call_support(acc, numeric_avg, as_server_state(acc, state), (Datum) 0));
 	return gv_result(gv_numeric_average(state->sum, state->scale, state->count));
 }
 

@@ -267,7 +267,7 @@ value_bytes(GvStates *states, GvTransition *transition, uint32 group)
 int
 gv_states_fitting(GvStates *states, uint32 first, int count, Size bytes)
 {
-	if (gv_states_outside_bytes(states) <= bytes)
+	if (gv_states_outside_bytes(states) <= bytes && !gv_states_shelved(states))
 		return count;
 
 	const GvAccumulator *any = &states->transitions[0].acc;

@@ -10,12 +10,14 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "utils/memutils.h"
 
 #include "accum/ordered.h"
 #include "accum/records.h"
 #include "accum/registry.h"
+#include "accum/shelf.h"
 #include "base/prefetch.h"
 #include "batch/decimal.h"
 
@@ -24,6 +26,10 @@
 
 /* Child contexts are added up again once the new ones have this fraction of their size. */
 #define REMEASURE_DIVISOR 2
+
+/* The most that a generic state takes, if the planner has found it to be bounded. */
+#define NUMERIC_STATE_BYTES 512
+#define OTHER_STATE_BYTES 64
 
 static void
 init_transition(GvStates *states, int transno, const GvChoice *choice, Size *width,
@@ -145,9 +151,38 @@ gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity, GvCount
 	return states;
 }
 
+Size
+gv_states_confine(GvStates *states, GvShelfSpace *space, GvBudget *budget)
+{
+	Size bytes = 0;
+
+	states->common.shelf = gv_shelf_create(space, budget);
+	for (int transno = 0; transno < states->ntransitions; transno++)
+	{
+		const GvAccumulator *acc = &states->transitions[transno].acc;
+		AggStatePerTrans pertrans = acc->pertrans;
+
+		if (acc->kernel != &gv_generic_accumulator ||
+			(pertrans->transtypeByVal && pertrans->aggtranstype != INTERNALOID))
+			continue;
+		bytes += list_member_oid(pertrans->aggref->aggargtypes, NUMERICOID)
+					 ? NUMERIC_STATE_BYTES
+					 : OTHER_STATE_BYTES;
+	}
+	return bytes;
+}
+
+bool
+gv_states_shelved(const GvStates *states)
+{
+	return states->common.shelf != NULL && !gv_shelf_is_empty(states->common.shelf);
+}
+
 void
 gv_states_reset(GvStates *states)
 {
+	if (states->common.shelf != NULL)
+		gv_shelf_reset(states->common.shelf);
 	if (states->common.aggcontext != NULL)
 		ReScanExprContext(states->common.aggcontext);
 	if (states->common.group_context != NULL)

@@ -31,6 +31,14 @@
 typedef struct GvStatesSpec GvStatesSpec;
 typedef struct GvStates GvStates;
 
+/* What all tables' shelves have in common; see shelf.c. */
+typedef struct GvShelfSpace
+{
+	Size slack; /* by which each table's states may still grow when the budget has run out */
+	int64 disk;
+	int64 peak_disk;
+} GvShelfSpace;
+
 /* What the planner and the engine need to know of an aggregate's accumulator. */
 typedef struct GvAccumulatorTraits
 {
@@ -64,6 +72,15 @@ extern bool gv_states_unbounded(const GvStatesSpec *spec);
  */
 extern GvStates *gv_states_create(const GvStatesSpec *spec, GvArena *arena, int capacity,
 								  GvCounters *counters, GvSortSpace *sort_space);
+
+/*
+ * Keeps kernels' states from growing beyond the budget that "budget" is a part of.  Those of
+ * other accumulators need room set aside, of which this returns the bytes for each group.
+ */
+extern Size gv_states_confine(GvStates *states, GvShelfSpace *space, GvBudget *budget);
+
+/* Has some state found no room in memory? */
+extern bool gv_states_shelved(const GvStates *states);
 
 /* Drops every group, running aggregates' callbacks.  The caller resets the arena. */
 extern void gv_states_reset(GvStates *states);

@@ -52,12 +52,11 @@ gv_enter_aggregate(GvAccumulator *acc)
 	return (*context)->ecxt_per_tuple_memory;
 }
 
-Datum
-gv_call_support(GvAccumulator *acc, PGFunction function, Datum state, Datum arg)
+static Datum
+call_as_aggregate(GvAccumulator *acc, PGFunction function, Datum state, Datum arg)
 {
 	LOCAL_FCINFO(fcinfo, 2);
 
-	gv_enter_aggregate(acc);
 	InitFunctionCallInfoData(*fcinfo, NULL, 2, InvalidOid, (Node *) acc->common->aggstate,
 							 NULL);
 	fcinfo->args[0] = (NullableDatum){.value = state, .isnull = state == (Datum) 0};
@@ -67,6 +66,26 @@ gv_call_support(GvAccumulator *acc, PGFunction function, Datum state, Datum arg)
 
 	if (fcinfo->isnull)
 		elog(ERROR, "aggregate support function returned NULL");
+	return result;
+}
+
+Datum
+gv_call_support(GvAccumulator *acc, PGFunction function, Datum state, Datum arg)
+{
+	gv_enter_aggregate(acc);
+	return call_as_aggregate(acc, function, state, arg);
+}
+
+Datum
+gv_call_transiently(GvAccumulator *acc, PGFunction function, Datum state, Datum arg)
+{
+	ExprContext context = {T_ExprContext, .ecxt_per_tuple_memory = CurrentMemoryContext};
+
+	acc->common->aggstate->curaggcontext = &context;
+
+	Datum result = call_as_aggregate(acc, function, state, arg);
+
+	gv_enter_aggregate(acc);
 	return result;
 }
 

@@ -52,6 +52,10 @@ gv_reset_row_memory(const GvAccumulator *acc)
  */
 extern Datum gv_call_support(GvAccumulator *acc, PGFunction function, Datum state, Datum arg);
 
+/* The same for a state in the current memory context, where whatever it gains goes too. */
+extern Datum gv_call_transiently(GvAccumulator *acc, PGFunction function, Datum state,
+								 Datum arg);
+
 /* A serialized internal state, as it is being written. */
 typedef struct GvSerial
 {

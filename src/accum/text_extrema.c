@@ -2,7 +2,7 @@
  * text_extrema.c
  *		min and max of text and bpchar.
  *
- * A state points to the best string so far, or is a null pointer.  Strings can
+ * A state keeps the best string so far (shelf.h), or is zero.  Strings can
  * compare equal and yet differ, by their padding or under a nondeterministic
  * collation.  The server then keeps the later text but the earlier bpchar.
  */
@@ -12,6 +12,7 @@
 #include "utils/varlena.h"
 
 #include "accum/registry.h"
+#include "accum/shelf.h"
 #include "accum/support.h"
 
 static inline text *
@@ -30,38 +31,33 @@ significant_part(text *string, bool padded)
 	return padded ? gv_string_trim(bytes) : bytes;
 }
 
-static void
-store(text **state, const text *string, MemoryContext state_memory)
+/* Spares later rows the detoasting, if there is room. */
+static Datum
+keep_detoasted(GvAccumulator *acc, Datum state, const text *plain)
 {
-	Size size = VARSIZE_ANY(string);
-
-	if (*state == NULL || VARSIZE_ANY(*state) != size)
-	{
-		if (*state != NULL)
-			pfree(*state);
-		*state = MemoryContextAlloc(state_memory, size);
-	}
-	memcpy(*state, string, size);
+	return gv_may_grow(acc, VARSIZE_ANY(plain)) ? gv_keep(acc, state, plain, plain) : state;
 }
 
 static pg_attribute_always_inline void
 keep_extreme(GvAccumulator *acc, const GvColumn *column, GvRows rows, bool largest, bool padded)
 {
 	Oid collation = acc->pertrans->aggCollation;
-	MemoryContext state_memory = gv_enter_aggregate(acc);
 	MemoryContext caller_memory = MemoryContextSwitchTo(gv_row_memory(acc));
 
 	for (int i = 0; i < rows.count; i++)
 	{
 		int row = rows.index[i];
-		text **state = gv_state_of(acc, row);
-		text *winner = (text *) DatumGetPointer(column->values[row]);
+		Datum *state = gv_state_of(acc, row);
+		text *value = (text *) DatumGetPointer(column->values[row]);
 
 		CHECK_FOR_INTERRUPTS();
-		if (*state != NULL)
+		if (*state == 0)
+			*state = gv_keep(acc, 0, value, value);
+		else
 		{
-			text *earlier = detoast(*state);
-			text *later = detoast(winner);
+			text *kept = gv_kept_value(acc, *state);
+			text *earlier = detoast(kept);
+			text *later = detoast(value);
 			GvString a = significant_part(earlier, padded);
 			GvString b = significant_part(later, padded);
 			int order;
@@ -71,10 +67,11 @@ keep_extreme(GvAccumulator *acc, const GvColumn *column, GvRows rows, bool large
 
 			bool earlier_wins = order == 0 ? padded : (order > 0) == largest;
 
-			winner = earlier_wins ? earlier : later;
+			if (!earlier_wins)
+				*state = gv_keep(acc, *state, later, value);
+			else if (earlier != kept && !gv_is_ticket(*state))
+				*state = keep_detoasted(acc, *state, earlier);
 		}
-		if (winner != *state)
-			store(state, winner, state_memory);
 		gv_reset_row_memory(acc);
 	}
 	MemoryContextSwitchTo(caller_memory);
@@ -107,13 +104,13 @@ max_bpchar(GvAccumulator *acc, const GvColumn *const *args, GvRows rows)
 static NullableDatum
 best_string(GvAccumulator *acc, void *state)
 {
-	text *string = *(text **) state;
+	Datum kept = *(Datum *) state;
 
-	return string == NULL ? GV_NULL_RESULT : gv_result(PointerGetDatum(string));
+	return kept == 0 ? GV_NULL_RESULT : gv_result(PointerGetDatum(gv_kept_value(acc, kept)));
 }
 
 const GvAggKernel gv_min_text = {
-	.size = sizeof(text *),
+	.size = sizeof(Datum),
 	.unbounded = true,
 	.compares_text = true,
 	.update = min_text,
@@ -123,7 +120,7 @@ const GvAggKernel gv_min_text = {
 };
 
 const GvAggKernel gv_max_text = {
-	.size = sizeof(text *),
+	.size = sizeof(Datum),
 	.unbounded = true,
 	.compares_text = true,
 	.update = max_text,
@@ -133,7 +130,7 @@ const GvAggKernel gv_max_text = {
 };
 
 const GvAggKernel gv_min_bpchar = {
-	.size = sizeof(text *),
+	.size = sizeof(Datum),
 	.unbounded = true,
 	.compares_text = true,
 	.update = min_bpchar,
@@ -143,7 +140,7 @@ const GvAggKernel gv_min_bpchar = {
 };
 
 const GvAggKernel gv_max_bpchar = {
-	.size = sizeof(text *),
+	.size = sizeof(Datum),
 	.unbounded = true,
 	.compares_text = true,
 	.update = max_bpchar,

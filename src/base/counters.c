@@ -30,6 +30,7 @@ const char *const gv_counter_labels[GV_NCOUNTERS] = {
 	[GV_ROWS_COLLECTED] = "Rows Collected",
 	[GV_ROWS_SPILLED] = "Rows Spilled",
 	[GV_ROWS_EXCHANGED] = "Rows Exchanged",
+	[GV_STATES_SHELVED] = "States Written",
 	[GV_PARTIAL_FLUSHES] = "Partial Flushes",
 	[GV_GROUPS_PASSED_IN_BATCHES] = "Groups Passed in Batches",
 	[GV_ROWS_OUTRANKED] = "Rows Outranked",

@@ -38,6 +38,7 @@ typedef struct GvAggregation
 	Bitmapset *carried; /* other attributes to keep from each group's first row */
 	GvStreaming streaming;
 	bool exchanges_states; /* may run in several processes, which then meet in an exchange */
+	bool replaces_sort;	   /* the server might have held one group at a time */
 	GvCounters *counters;
 } GvAggregation;
 

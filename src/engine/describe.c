@@ -15,7 +15,8 @@ gv_engine_stats(const GvEngine *engine)
 	const GvSortSpace *sorting = &engine->workspace.sort_space;
 
 	stats.peak_memory = (int64) (engine->workspace.budget.peak + sorting->budget.peak);
-	stats.peak_disk = gv_peak_disk(engine) + sorting->peak_disk;
+	stats.peak_disk =
+		gv_peak_disk(engine) + sorting->peak_disk + engine->workspace.shelf_space.peak_disk;
 	stats.counters = *engine->workspace.aggregation->counters;
 	return stats;
 }

@@ -9,6 +9,7 @@
  *
  * An admitted state is never refused, however it grows.  So where states have no
  * bound, we admit no more groups than the server would, though ours start smaller.
+ * Where the server would sort, that is not enough, and their growth is confined.
  */
 #include "postgres.h"
 
@@ -23,6 +24,7 @@ typedef struct GroupTable
 	GvStates *states;
 	bool unbounded;		   /* its groups count in workspace->unbounded_groups */
 	uint64 counted_groups; /* so many of them */
+	Size reserved_bytes;   /* outside, for each group */
 } GroupTable;
 
 GvStates *
@@ -41,6 +43,9 @@ create_states(GvTable *table)
 	self->states = gv_states_create(workspace->states, &table->arena, workspace->capacity,
 									workspace->aggregation->counters, &workspace->sort_space);
 	self->unbounded = gv_states_unbounded(workspace->states) && !table->spec->groups.clustered;
+	if (workspace->aggregation->replaces_sort)
+		self->reserved_bytes =
+			gv_states_confine(self->states, &workspace->shelf_space, &table->budget);
 }
 
 static void
@@ -69,7 +74,10 @@ states_bytes_needed(const GvTable *table, uint32 ngroups)
 static Size
 states_outside_bytes(GvTable *table)
 {
-	return gv_states_outside_bytes(gv_table_states(table));
+	GroupTable *self = (GroupTable *) table;
+	Size bytes = gv_states_outside_bytes(self->states);
+
+	return Max(bytes, table->groups->ngroups * self->reserved_bytes);
 }
 
 static inline void
@@ -156,6 +164,7 @@ admit_one_by_one(GroupTable *self, const List *swelling, const GvColumn *const *
 						(GvRows){rows.index + before, done - before});
 
 		if (!is_first && (gv_states_outside_bytes(self->states) > allowed ||
+						  gv_states_shelved(self->states) ||
 						  (self->unbounded &&
 						   workspace->unbounded_groups >= workspace->max_unbounded_groups)))
 		{

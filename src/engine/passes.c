@@ -233,8 +233,10 @@ gv_consume_input(GvEngine *engine)
 	for (int t = 0; t < workspace->spec.ntables && gv_backlog_needed(&workspace->spec); t++)
 		engine->tables[t]->must_admit = workspace->spec.tables[t].groups.nkeys == 0;
 
-	while ((nrows = gv_inputs_next(&workspace->inputs)) > 0)
+	for (int64 seen = 0; (nrows = gv_inputs_next(&workspace->inputs)) > 0;)
 	{
+		seen += nrows;
+		gv_workspace_note_input(workspace, seen);
 		for (int t = 0; t < workspace->spec.nsets; t++)
 			feed(engine, t, gv_rows_first(nrows), FROM_CHILD);
 		if (engine->backlog != NULL)

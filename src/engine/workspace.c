@@ -23,8 +23,12 @@
 #define SCRATCH_PER_INPUT 32
 #define SCRATCH_PER_TABLE 160
 
+/* The least that a row takes in the server's sort. */
+#define SORTED_ROW_BYTES 48
+
 #define MIN_CAPACITY 16
 #define MIN_SORTER_BYTES ((Size) 32 * 1024)
+#define MIN_SLACK_BYTES ((Size) 16 * 1024)
 
 /* A tape has a buffer of one block, and some bookkeeping. */
 #define TAPE_BYTES (BLCKSZ + 256)
@@ -132,8 +136,21 @@ gv_workspace_init(GvWorkspace *workspace, const GvAggregation *aggregation)
 	workspace->stored_columns =
 		palloc(workspace->spec.stored.layout.ncolumns * sizeof(GvColumn *));
 	divide_budget(workspace);
+	workspace->sort_bytes = (Size) work_mem * 1024;
+	gv_workspace_note_input(workspace, 0);
 	gv_inputs_prepare(&workspace->inputs, aggregation, &workspace->budget, workspace->capacity,
 					  workspace->batch_bytes);
+}
+
+/* States may grow into the tapes' part of the budget, and into most of what a sort would hold.
+ */
+void
+gv_workspace_note_input(GvWorkspace *workspace, int64 nrows)
+{
+	Size sorted = Min((Size) nrows * SORTED_ROW_BYTES, workspace->sort_bytes / 4 * 3);
+	Size slack = Max(sorted, workspace->budget.limit / TAPES_DIVISOR) / workspace->spec.nsets;
+
+	workspace->shelf_space.slack = Max(slack, MIN_SLACK_BYTES);
 }
 
 /*

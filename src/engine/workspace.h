@@ -27,6 +27,9 @@ typedef struct GvWorkspace
 	GvSortSpace
 		sort_space; /* apart from the budget; it has no context if there are no sorters */
 
+	GvShelfSpace shelf_space;
+	Size sort_bytes; /* that the server's sort could have had */
+
 	/* Groups with unbounded states, in all tables; see group_table.c. */
 	uint64 unbounded_groups;
 	uint64 max_unbounded_groups;
@@ -38,6 +41,9 @@ typedef struct GvWorkspace
 
 /* Plans the tables and their inputs, in the current memory context, which is the budget's. */
 extern void gv_workspace_init(GvWorkspace *workspace, const GvAggregation *aggregation);
+
+/* Says how many rows the child has returned so far. */
+extern void gv_workspace_note_input(GvWorkspace *workspace, int64 nrows);
 
 /* Call before a pass that cannot reuse the last one's memory as it is. */
 extern void gv_workspace_expect_passes(GvWorkspace *workspace);

@@ -119,6 +119,7 @@ begin_node(CustomScanState *state, EState *estate, int eflags)
 	aggregation->carried = gv_output_attnos(node->agg);
 	aggregation->streaming = node->options.streaming;
 	aggregation->exchanges_states = node->options.exchanges;
+	aggregation->replaces_sort = node->options.replaces_sort;
 	aggregation->counters =
 		node->trace != NULL ? &node->trace->counters : palloc0(sizeof(GvCounters));
 	foreach(cell, aggregation->sets)

@@ -57,8 +57,9 @@ gv_encode_options(const GvPlanOptions *options)
 	ExtensibleNode *marker = makeNode(ExtensibleNode);
 	List *numbers =
 		list_make5_int(options->streaming, options->top_n, options->rules.immutable_only,
-					   options->rules.keep_order, options->exchanges);
-	List *encoded = list_make3(marker, makeString(pstrdup(gv_build_stamp)), numbers);
+					   options->rules.keep_order, options->replaces_sort);
+	List *encoded = list_make3(marker, makeString(pstrdup(gv_build_stamp)),
+							   lappend_int(numbers, options->exchanges));
 
 	marker->extnodename = MARKER_NAME;
 	for (int k = 0; k < options->nsort_keys; k++)
@@ -80,6 +81,7 @@ gv_decode_options(List *encoded)
 	GvPlanOptions options = {
 		.streaming = linitial_int(numbers),
 		.top_n = lsecond_int(numbers),
+		.replaces_sort = list_nth_int(numbers, 4),
 		.exchanges = llast_int(numbers),
 		.rules = {.immutable_only = lthird_int(numbers), .keep_order = lfourth_int(numbers)},
 		.nsort_keys = list_length(encoded) - FIRST_SORT_KEY,

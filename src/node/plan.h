@@ -31,6 +31,7 @@ typedef struct GvPlanOptions
 	GvStreaming streaming;
 	bool exchanges;		/* its processes exchange their groups */
 	GvInputRules rules; /* those that the executor cannot tell for itself */
+	bool replaces_sort; /* it hashes where the server might have sorted */
 	int top_n;			/* how many rows the Sort above keeps; 0 if unknown */
 	int nsort_keys;
 	GvSortKey *sort_keys;

@@ -18,6 +18,7 @@
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/numeric.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
@@ -29,6 +30,9 @@
 
 /* Each table has scratch space and tape buffers of its own, which no budget can shrink away. */
 #define MAX_TABLES 256
+
+/* A precision of about 40 digits. */
+#define MAX_NARROW_NUMERIC_BYTES 32
 
 static FormData_pg_aggregate
 read_aggregate(const Aggref *aggref)
@@ -273,13 +277,30 @@ gv_hashing_finds_matches(const HashJoin *join)
 	return true;
 }
 
-/* An internal state that declares its size is taken at its word. */
+static bool
+has_wide_numeric_argument(const Aggref *aggref)
+{
+	ListCell *cell;
+
+	foreach(cell, aggref->args)
+	{
+		Node *argument = (Node *) lfirst_node(TargetEntry, cell)->expr;
+		int32 typmod = exprTypmod(argument);
+
+		if (getBaseTypeAndTypmod(exprType(argument), &typmod) == NUMERICOID &&
+			(typmod < 0 || numeric_maximum_size(typmod) > MAX_NARROW_NUMERIC_BYTES))
+			return true;
+	}
+	return false;
+}
+
+/* An internal state that declares its size is taken at its word, unless it adds up numerics. */
 static bool
 is_unbounded(const Aggref *aggref)
 {
 	if (aggref->aggtranstype == INTERNALOID)
-		return read_aggregate(aggref).aggtransspace <= 0;
-	return get_typlen(aggref->aggtranstype) < 0 && aggref->aggtranstype != NUMERICOID;
+		return read_aggregate(aggref).aggtransspace <= 0 || has_wide_numeric_argument(aggref);
+	return get_typlen(aggref->aggtranstype) < 0;
 }
 
 static void

@@ -246,11 +246,12 @@ depend_on_domains(PlannedStmt *planned, const Plan *agg)
 }
 
 static void
-finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above)
+finish_node(CustomScan *node, GvStreaming streaming, bool replaces_sort, const GvAbove *above)
 {
 	Plan *plan = &node->scan.plan;
 	const Agg *agg = castNode(Agg, outerPlan(plan));
-	GvPlanOptions options = {streaming, plan->parallel_aware, input_rules(agg, above)};
+	GvPlanOptions options = {streaming, plan->parallel_aware, input_rules(agg, above),
+							 replaces_sort};
 
 	if (above->sort != NULL)
 	{
@@ -276,6 +277,19 @@ finish_node(CustomScan *node, GvStreaming streaming, const GvAbove *above)
 	plan->targetlist = gv_repeat_columns(&agg->plan, INDEX_VAR, plan->targetlist);
 }
 
+static bool
+sorts_some_sets(const Agg *agg)
+{
+	ListCell *cell;
+
+	foreach(cell, agg->chain)
+	{
+		if (lfirst_node(Agg, cell)->aggstrategy == AGG_SORTED)
+			return true;
+	}
+	return false;
+}
+
 static Plan *
 wrap_agg(Agg *agg, const GvAbove *above)
 {
@@ -299,7 +313,7 @@ wrap_agg(Agg *agg, const GvAbove *above)
 	node->scan.plan.lefttree = &agg->plan;
 	node->methods = &gv_scan_methods;
 	agg->plan.initPlan = NIL;
-	finish_node(node, streaming, above);
+	finish_node(node, streaming, sorts_some_sets(agg), above);
 	return &node->scan.plan;
 }
 
@@ -308,7 +322,7 @@ swap_plan(Plan *plan, const GvAbove *above, void *context)
 {
 	/* One of our own paths was chosen.  It reads all its input, whatever its Agg says. */
 	if (gv_is_node(plan))
-		finish_node((CustomScan *) plan, GV_STREAM_NEVER, above);
+		finish_node((CustomScan *) plan, GV_STREAM_NEVER, true, above);
 	if (!IsA(plan, Agg))
 		return plan;
 

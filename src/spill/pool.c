@@ -17,11 +17,9 @@
 #include <fcntl.h>
 
 #include "access/parallel.h"
-#include "executor/instrument.h"
 #include "miscadmin.h"
-#include "storage/bufmgr.h"
-#include "utils/wait_event.h"
 
+#include "base/files.h"
 #include "base/settings.h"
 #include "spill/pool.h"
 
@@ -189,65 +187,26 @@ create_page(const GvPool *pool)
 	return page;
 }
 
-static instr_time
-start_timing(void)
-{
-	instr_time start;
-
-	INSTR_TIME_SET_ZERO(start);
-	if (track_io_timing)
-		INSTR_TIME_SET_CURRENT(start);
-	return start;
-}
-
 static void
-end_timing(instr_time start, instr_time *total)
+store_page(GvPool *pool, GvPagePlace place, const GvPage *page)
 {
-	instr_time end = start_timing();
-
-	INSTR_TIME_ACCUM_DIFF(*total, end, start);
-}
-
-static void
-store_page(GvPool *pool, GvPagePlace place, GvPage *page)
-{
-	int size = (int) (HEADER_BYTES + page->used);
+	Size size = HEADER_BYTES + page->used;
 
 	Assert(size <= place.size);
 	if (place.file == IN_MEMORY)
-	{
 		memcpy(address_of(pool, place), page, size);
-		return;
-	}
-
-	File file = file_of(pool, place.file);
-	instr_time start = start_timing();
-
-	if (FileWrite(file, (char *) page, size, (off_t) place.position,
-				  WAIT_EVENT_BUFFILE_WRITE) != size)
-		ereport(ERROR, (errcode_for_file_access(),
-						errmsg("could not write to file \"%s\": %m", FilePathName(file))));
-	end_timing(start, &pgBufferUsage.temp_blk_write_time);
-	pgBufferUsage.temp_blks_written++;
+	else
+		gv_file_write(file_of(pool, place.file), place.position, page, size);
 }
 
 static void
 read_page(GvPool *pool, GvPagePlace place, GvPage *page)
 {
-	File file = file_of(pool, place.file);
-	instr_time start = start_timing();
-	int size = (int) FileRead(file, (char *) page, (int) place.size, (off_t) place.position,
-							  WAIT_EVENT_BUFFILE_READ);
-
-	if (size < 0)
-		ereport(ERROR, (errcode_for_file_access(),
-						errmsg("could not read file \"%s\": %m", FilePathName(file))));
+	Size size = gv_file_read(file_of(pool, place.file), place.position, page, place.size);
 
 	/* The file may end before the page does. */
 	if (size < HEADER_BYTES || size < HEADER_BYTES + page->used)
 		elog(ERROR, "unexpected end of shared temporary file");
-	end_timing(start, &pgBufferUsage.temp_blk_read_time);
-	pgBufferUsage.temp_blks_read++;
 }
 
 static void
