@@ -17,4 +17,18 @@
  */
 #define gv_prefetch_far(address) __builtin_prefetch(address, 0, 2)
 
+/*
+ * Some processors drop the requests that they have no room for.  So a loop that does
+ * much for each row asks again, for the row that is this far ahead.
+ */
+#define GV_PREFETCH_DISTANCE 32
+
+/* Asks for the first and the last of some bytes that are needed soon. */
+static pg_attribute_always_inline void
+gv_prefetch_ends(const char *start, Size bytes)
+{
+	__builtin_prefetch(start);
+	__builtin_prefetch(start + bytes - 1);
+}
+
 #endif /* GV_PREFETCH_H */

@@ -16,6 +16,7 @@
 #define GV_BATCH_H
 
 #include "base/compat.h"
+#include "base/prefetch.h"
 #include "memory/arena.h"
 
 /* Enough rows to hide a call per batch, few enough for the columns to stay in cache. */
@@ -106,6 +107,13 @@ static inline bool
 gv_rows_dense(GvRows rows)
 {
 	return rows.count == 0 || rows.index[rows.count - 1] == rows.count - 1;
+}
+
+/* The row to prefetch for, while a loop is at rows.index[i]. */
+static inline int
+gv_row_ahead(GvRows rows, int i)
+{
+	return rows.index[Min(i + GV_PREFETCH_DISTANCE, rows.count - 1)];
 }
 
 static inline bool

@@ -133,6 +133,7 @@ take_one_each(GvProbe *probe, int most, bool direct)
 		uint32 handle = chains[row];
 		GvRecord *record = gv_store_record(pages, handle);
 
+		__builtin_prefetch(gv_store_record(pages, chains[gv_row_ahead(rows, i)]));
 		while (!direct && unlikely(record->hash != hash) && record->next != 0)
 			record = gv_store_record(pages, handle = record->next);
 

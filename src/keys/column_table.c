@@ -83,6 +83,7 @@ pass_other_hashes(GvColumnTable *table, GvRows rows, uint16 *buffer)
 		bool other = (slot.id_plus_one != 0) & (slot.hash != (uint32) hashes[row]);
 		uint32 position = positions[row] + other;
 
+		__builtin_prefetch(slot_at(cells, positions[gv_row_ahead(rows, i)]));
 		positions[row] = position == cells.capacity ? 0 : position;
 		marks[i] = other;
 	}

@@ -129,6 +129,7 @@ compare_strings(const Datum *left, const Datum *right, GvRows rows, bool *differ
 		Payload a = open_payload(left[row], trimmed);
 		Payload b = open_payload(right[row], trimmed);
 
+		gv_prefetch_ends(DatumGetPointer(right[gv_row_ahead(rows, i)]), GV_CACHE_LINE_BYTES);
 		differs[row] |= a.length != b.length || bytes_differ(a.data, b.data, a.length);
 		close_payload(a);
 		close_payload(b);

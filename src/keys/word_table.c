@@ -197,6 +197,9 @@ try_cells(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, uint16 *buff
 
 		if (onward)
 			keys.positions[row] = position = gv_cells_next(cells, position);
+		else
+			gv_prefetch_ends(cell_at(cells, keys.positions[gv_row_ahead(rows, i)], nwords),
+							 CELL_BYTES(nwords));
 
 		const char *cell = cell_at(cells, position, nwords);
 		uint32 id = cell_id(cell, nwords);
@@ -224,6 +227,12 @@ find_in_rounds(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwo
 	rest = try_cells(cells, keys, rest, ids, buffer, nwords, false);
 	for (int round = 1; round < GV_PROBE_ROUNDS; round++)
 		rest = try_cells(cells, keys, rest, ids, buffer, nwords, true);
+
+	/* What is left are long probes, which run past the cells that were fetched. */
+	for (int i = 0; i < rest.count; i++)
+		gv_prefetch_ends(cell_at(cells, keys.positions[rest.index[i]], nwords) +
+							 GV_CACHE_LINE_BYTES,
+						 GV_CACHE_LINE_BYTES + 1);
 	for (int i = 0; i < rest.count; i++)
 	{
 		Size row = rest.index[i];
