@@ -201,8 +201,7 @@ gv_join_table_allocate(GvJoinTable *table)
 	}
 }
 
-/* Two of a slot's upper 32 bits, chosen by the part of the hash that its position uses least.
- */
+/* Two of a slot's upper 32 bits, chosen by the bits of hash that its position uses least. */
 static inline uint64
 filter_bits(uint32 hash)
 {

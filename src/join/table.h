@@ -58,8 +58,7 @@ extern void gv_join_table_header_init(GvJoinTableHeader *header, Size limit);
 /* Frees what a header holds in shared memory.  Nobody may be using it. */
 extern void gv_join_table_free_shared(GvJoinTableHeader *header, dsa_area *area);
 
-/* "area" is NULL for a private table.  Destroying a shared one ends only this process's view.
- */
+/* "area" is NULL for a private table.  Destroying a shared one ends only our view of it. */
 extern GvJoinTable *gv_join_table_create(MemoryContext parent, GvJoinKeys keys,
 										 const GvRecordFormat *format,
 										 GvJoinTableHeader *header, dsa_area *area);

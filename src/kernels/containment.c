@@ -81,8 +81,7 @@ contains_children(const JsonbContainer *whole, const JsonbContainer *part)
 {
 	uint32 count = JsonContainerSize(part);
 
-	/* A lone scalar is an array of one, which other arrays can contain but not be contained in.
-	 */
+	/* A lone scalar is an array of one, which can lie within a real array but hold none. */
 	if (JsonContainerIsObject(whole) != JsonContainerIsObject(part) ||
 		(JsonContainerIsScalar(whole) && !JsonContainerIsScalar(part)))
 		return false;

@@ -29,8 +29,7 @@ gv_document_root(GvString bytes, GvSmallDocument *small)
 {
 	if (bytes.length < VARATT_SHORT_MAX)
 	{
-		/* Pieces of a constant size, which may run into the padding, are the quickest to copy.
-		 */
+		/* Pieces of one size, which may run into the padding, are the quickest to copy. */
 		memcpy(small->bytes, bytes.data, GV_PADDING);
 		for (Size done = GV_PADDING; done < bytes.length; done += GV_PADDING)
 			memcpy(small->bytes + done, bytes.data + done, GV_PADDING);

@@ -187,8 +187,7 @@ divide(GvMatcher *matcher, const GvRegexPart *part, int start, int end)
 				child = child->sibling;
 			return child != NULL && divide(matcher, child, start, end);
 		case GV_REGEX_OPTION:
-			/* Whether nothing is a match of the child, if it could be, is for the server to
-			 * say. */
+			/* The server must say whether the child matches an empty string. */
 			if (start == end)
 				return !fits(matcher, child, start, end);
 			return divide(matcher, child, start, end);

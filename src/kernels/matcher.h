@@ -38,8 +38,7 @@ extern void gv_matcher_end(GvMatcher *matcher);
 /* Does a match begin at "from" or later? */
 extern bool gv_matcher_search(GvMatcher *matcher, int from);
 
-/* If so, this sets its span, and its captures' if wanted.  Or it gives up, and returns false.
- */
+/* If so, this sets its span, and its captures' if wanted.  False if it gives up. */
 extern bool gv_matcher_locate(GvMatcher *matcher, int from, bool with_captures);
 
 #endif /* GV_KERNELS_MATCHER_H */

@@ -2,9 +2,10 @@
  * regexp.c
  *		Matching, extracting and replacing by a fixed regular expression.
  *
- * Making tables (automata.c) costs as much as hundreds or thousands of rows, and each partition
- * or rescan may need its own.  So the first rows go to the real function, and tables may be
- *only as large as the rows so far have paid for.  If that is too small, we try again later.
+ * Making tables (automata.c) costs as much as hundreds or thousands of rows, and each
+ * partition or rescan may need its own.  So the first rows go to the real function, and
+ * tables may be only as large as the rows so far have paid for.  If that is too small, we
+ * try again later.
  *
  * The pattern is compiled by the server, with the flags that the real function would use, and
  * only for a row on which that would run.  So its errors are the same.

@@ -23,8 +23,7 @@
 #define GV_MOVED_CELLS 128 /* at a time; it divides a segment */
 #define GV_MAX_CELL_BYTES 40
 
-/* A batch's probes take so many steps together.  What is left are long ones, best done alone.
- */
+/* A batch's probes take so many steps together.  Longer ones are best done alone. */
 #define GV_PROBE_ROUNDS 3
 
 typedef struct GvCells

@@ -2,10 +2,10 @@
  * order.c
  *		Ordering keys whose hashes may fail to tell them apart.
  *
- * A type's own hash function can be weak.  bigint's XORs its halves, and
- * hasher.c cannot make up for that in users' types.  Where the server sorts, it does not
- *notice. A hash table would take time quadratic in the keys that share a hash, and so would
- * spilling, since they all go to one partition.
+ * A type's own hash function can be weak.  bigint's XORs its halves, and hasher.c cannot
+ * make up for that in users' types.  Where the server sorts, it does not notice.  A hash
+ * table would take time quadratic in the keys that share a hash, and so would spilling,
+ * since they all go to one partition.
  *
  * So such keys are told apart by their order: in memory by key_tree.c, and on the
  * way to disk by ranges.c.  The order only ever divides keys of one hash.  A group is

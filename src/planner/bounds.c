@@ -292,8 +292,7 @@ most_rows_sorted(const PlannedStmt *statement, Plan *plan)
 	return rows;
 }
 
-/* How many hash tables would do a node's work; or 0 unless it only relies on its input's order.
- */
+/* How many hash tables would do a node's work; 0 unless it only relies on input order. */
 static int
 tables_to_replace(const Plan *plan)
 {

@@ -137,8 +137,7 @@ gv_plan_keys(const Plan *plan)
 	}
 }
 
-/* The entries of the range table that EXPLAIN counts as the node's, when it makes their aliases
- * unique. */
+/* The range table's entries that EXPLAIN counts as the node's, in making aliases unique. */
 static Bitmapset *
 named_relations(const Plan *plan)
 {
@@ -207,8 +206,7 @@ add_expr(StringInfo label, const GvLabeller *labeller, GvPlace place, const char
 					 text[length] != '\0' ? "..." : "");
 }
 
-/* Finds the first relation that a plan reads.  A subquery's alias may be of the server's
- * making. */
+/* Finds the first relation that a plan reads.  A subquery's alias may be a made-up one. */
 static bool
 first_relation(Plan *root, int *relation)
 {

@@ -228,8 +228,7 @@ gv_check_path(CustomScan *node, const GvAbove *above)
 	return check_place(agg, agg->aggstrategy != AGG_PLAIN, &rules, above);
 }
 
-/* A new constraint on a domain can make an argument volatile, which the server does not note.
- */
+/* A domain's new constraint can make an argument volatile, which the server does not note. */
 static void
 depend_on_domains(PlannedStmt *planned, const Plan *agg)
 {
@@ -266,8 +265,7 @@ finish_node(CustomScan *node, GvStreaming streaming, bool replaces_sort, const G
 	}
 	node->custom_private = gv_encode_options(&options);
 
-	/* Only a node that is parallel aware is given shared memory, which a Parallel Hash needs.
-	 */
+	/* Only a parallel-aware node is given shared memory, which a Parallel Hash needs. */
 	if (above->in_workers)
 		plan->parallel_aware |= gv_survey_plan(outerPlan(agg), &options.rules).shares_memory;
 	depend_on_domains(above->statement->planned, &agg->plan);

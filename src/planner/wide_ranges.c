@@ -29,8 +29,7 @@
 #include "planner/wide_ranges.h"
 #include "source/whole_table.h"
 
-/* Testing all rows is the faster if the range has so many for each page, and this share more.
- */
+/* Testing all rows is faster if the range has so many for each page, plus this share. */
 #define MIN_ROWS_PER_PAGE 20
 #define MIN_SHARE_OF_ROWS 0.125
 

@@ -32,8 +32,7 @@ extern GvPipelineSurvey gv_survey_plan(const Plan *plan, const GvInputRules *rul
 /* Notes a GvDecision for each plan node that the pipeline would run, or read by rows. */
 extern void gv_note_pipeline(const Plan *plan, const GvInputRules *rules, List **decisions);
 
-/* The same as gv_survey_plan() for a path, in which only sequential scans and hash joins are
- * recognised. */
+/* The same for a path, in which only sequential scans and hash joins are recognised. */
 extern GvPipelineSurvey gv_survey_path(PlannerInfo *root, const Path *path);
 
 /* Are there enough rows to repay setting up? */
