@@ -37,6 +37,14 @@ CALL agree('texts', $$ a LIKE b; a ILIKE b || '%' $$, native => false);
 CALL agree('texts', $$ a || b; strpos(a, b); position(a IN b); a ^@ b; split_part(a, b, id % 5 - 2) $$);
 CALL agree('subjects', $$ lower(a); upper(a); btrim(a); ltrim(a); length(upper(a) || lower(a)); strpos(a, ',');
 	split_part(a, ',', 1); split_part(a, ',', 3); split_part(a, ',', -2); split_part(a, 'aa', -1) $$);
+
+-- A long string is sought in another way, if there is much to search: at either end, twice, nearly, or not at all.
+CREATE TABLE needles AS SELECT row_number() OVER ()::int AS id, format(shape, b, repeat('é,', gap), left(b, -1)) AS a, b
+FROM unnest(ARRAY[repeat('ab', 15) || 'c', repeat('ab', 16), repeat(md5('a'), 9)]) b, unnest('{9, 900}'::int[]) gap,
+	 unnest(ARRAY['%1$s%2$s', '%2$s%1$s', '%2$s%3$s', '%3$s%2$s%1$s%1$s%2$s', '%2$s']) shape;
+CALL agree('needles', $$ strpos(a, b); split_part(a, b, 2); split_part(a, b, -1);
+	a LIKE '%abababababababababababababababab%'; a LIKE '%abababababababababababababababab_b%,' $$);
+
 CREATE TABLE cuts AS SELECT row_number() OVER ()::int AS id, a, m, n
 FROM unnest(ARRAY['', 'abc', 'aé日b', '123456789é', repeat('aé', 3000)]) a,
 	 unnest('{-2147483648, -2, 0, 1, 2, 4, 10, 2147483647}'::int[]) m, unnest('{-1, 0, 1, 3, 2147483647}'::int[]) n;

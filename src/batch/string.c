@@ -10,6 +10,10 @@
 
 #include "batch/string.h"
 
+/* memmem() skips by the length of what is sought, once it has made a table of that. */
+#define MIN_SKIP_BYTES 32
+#define MIN_SKIPS 8
+
 const uint8 gv_length_masks[2 * GV_PADDING] = {
 	0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF,
 	0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF,
@@ -26,13 +30,14 @@ zero_bytes(uint64 word)
 	return ~(((word & ~GV_HIGH_BITS) + ~GV_HIGH_BITS) | word) & GV_HIGH_BITS;
 }
 
-/* Tries eight places at a time for the first byte and the last, which few places have both of.
- */
+/* Tries eight places at a time for the first byte and the last, which few places both have. */
 const char *
 gv_string_find(const char *start, const char *end, GvString sought)
 {
 	if (sought.length == 0)
 		return start;
+	if (sought.length >= MIN_SKIP_BYTES && end - start >= (ptrdiff_t) sought.length * MIN_SKIPS)
+		return memmem(start, end - start, sought.data, sought.length);
 
 	Size last = sought.length - 1;
 	uint64 firsts = GV_EACH_BYTE(sought.data[0]);
