@@ -20,7 +20,7 @@ from pathlib import Path
 
 # Lowest first. The last is src/ itself.
 FOLDERS = (
-    "base memory batch eval kernels expr keys sort accum spill exchange join "
+    "base memory batch eval kernels expr keys spill sort accum exchange join "
     "source engine node planner ."
 ).split()
 

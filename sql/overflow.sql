@@ -109,6 +109,7 @@ CALL check_growing(:'grown' || ' ORDER BY s DESC, k LIMIT 5');
 CALL check_growing(format('SELECT max(s), md5(sum(n)::text), sum(d) FROM (%s) g WHERE n < 1e2000', :'grown'));
 CALL check_growing(format('SELECT i, (SELECT sum(d) || max(md5(s)) || sum(n) FROM (%s) g) FROM (VALUES (0), (9)) v (i)',
 						  replace(:'grown', 'GROUP BY', 'WHERE id > i GROUP BY')));
+CALL same(replace(:'grown', 'sum(number)', 'sum(number / (id - 2990))'), error => '22012');
 CALL expect(NOT has_temporary_files(), 'the states'' file goes with the query');
 
 -- Ordinary states stay in a full table, and so do any that the server would hash.
@@ -156,6 +157,15 @@ RESET groupvalues.debug_hash_bits;
 SET enable_material = off;
 CALL same('SELECT i, sum(n) FROM (VALUES (1), (2), (3)) v (i)
 		   LEFT JOIN (SELECT count(DISTINCT id) AS n FROM docs GROUP BY body) s ON n <= i GROUP BY i', exchange => true);
+
+-- Sorted runs take the pages that were read: merged more than once, read in part, rescanned, or left at an error.
+\set sorted 'SELECT percentile_disc(0.1) WITHIN GROUP (ORDER BY id) AS n, md5(string_agg(DISTINCT body || id, NULL)) AS s'
+\set sorted :sorted ' FROM docs GROUP BY CASE WHEN few > 0 THEN 0 ELSE id % 200 END'
+CALL same(:'sorted', exchange => true, counts => '$."Rows Spilled" > 0');
+CALL same(format('SELECT * FROM (VALUES (1), (2), (3)) v (i) LEFT JOIN (SELECT sum(n) AS n, max(s) FROM (%s) g) h ON n > i', :'sorted'),
+		  exchange => true, counts => '$."Rows Spilled" > 0');
+CALL same(:'sorted' || ' HAVING 1 / (1000 / count(*)) >= 0', error => '22012', exchange => true);
 RESET enable_material;
+CALL expect(NOT has_temporary_files(), 'the pool''s files go with the query');
 
 CALL finish();

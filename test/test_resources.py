@@ -155,6 +155,8 @@ EXCHANGE_CASES = {
     "three distincts, a large group": f"SELECT {THREE} FROM facts "
                                       "GROUP BY CASE WHEN d > 0 THEN filler(200) ELSE long END",
     "distinct in a rollup": "SELECT count(DISTINCT c) FROM facts GROUP BY ROLLUP (long, d)",
+    "ordered, a large group": "SELECT md5(mode() WITHIN GROUP (ORDER BY long)) FROM facts "
+                              "GROUP BY CASE WHEN d > 0 THEN 0 ELSE id % 500 END",
     "more groups than fit": "SELECT count(*) FROM facts GROUP BY long || a",
 }
 

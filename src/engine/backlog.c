@@ -412,8 +412,7 @@ gv_backlog_slices(const GvBacklog *backlog, int t, bool with_filters)
 	if (bytes == 0)
 		return 0;
 
-	/* Every process may be spilling a slice.
-	 */
+	/* Every process may be spilling a slice. */
 	double part = Max(bytes / spare_bytes(backlog), with_filters ? MIN_SLICES_PER_PROCESS : 0);
 	double slices = ceil(part * backlog->tallies[TALLY_PROCESSES]);
 

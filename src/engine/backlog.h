@@ -67,8 +67,7 @@ extern bool gv_backlog_has_rows(const GvBacklog *backlog, int t);
 /* How many slices table t needs, which every process agrees on; none if no rows wait. */
 extern int gv_backlog_slices(const GvBacklog *backlog, int t, bool with_filters);
 
-/* Begins a slice of the exchange's partitions first .. last - 1.  Returns the rows to expect.
- */
+/* Begins a slice of the partitions first .. last - 1.  Returns the rows to expect. */
 extern double gv_backlog_begin_partitions(GvBacklog *backlog, int t, int first, int last);
 
 extern int64 gv_backlog_disk_bytes(const GvBacklog *backlog);

@@ -64,8 +64,7 @@ gv_engine_exchange_shape(const GvEngine *engine, int nparticipants)
 	int npartitions =
 		Max(engine->workspace.max_tapes, nparticipants * MIN_PARTITIONS_PER_PARTICIPANT);
 
-	/* With a backlog only the filters' lanes are written side by side, so each has more
-	 * buffers. */
+	/* With a backlog only the filters' lanes are written together, so they can be finer. */
 	if (gv_backlog_needed(spec))
 	{
 		int affordable =
@@ -256,6 +255,7 @@ gv_parallel_send(GvEngine *engine)
 	GvExchangeStep step = gv_exchange_join(exchange);
 
 	engine->workspace.spill_file.pool = gv_exchange_pool(exchange);
+	engine->workspace.sort_space.pool = gv_exchange_pool(exchange);
 	if (gv_backlog_needed(spec))
 		engine->backlog =
 			gv_backlog_create(&engine->workspace, exchange, first_lane(engine, spec->ntables));

@@ -119,7 +119,9 @@ gv_peak_disk(const GvEngine *engine)
 {
 	int64 bytes = gv_spill_file_bytes(&engine->workspace.spill_file);
 
-	/* Neither file shrinks before it is deleted. */
+	/* No file shrinks before it is deleted. */
+	if (engine->exchange != NULL)
+		bytes += gv_pool_disk_bytes(gv_exchange_pool(engine->exchange));
 	if (engine->backlog != NULL)
 		bytes += gv_backlog_disk_bytes(engine->backlog);
 	return Max(engine->stats.peak_disk, bytes);
@@ -130,6 +132,7 @@ gv_drop_leftovers(GvEngine *engine)
 {
 	engine->stats.peak_disk = gv_peak_disk(engine);
 	gv_spill_file_close(&engine->workspace.spill_file);
+	engine->workspace.sort_space.pool = NULL;
 	memset(engine->pending, 0, engine->workspace.spec.ntables * sizeof(List *));
 	if (engine->backlog != NULL)
 		gv_backlog_destroy(engine->backlog);
@@ -503,7 +506,7 @@ pass_over_partition(GvEngine *engine, int t)
 	gv_begin_later_pass(engine, t, partition->level, partition->nrows);
 	for (int number = 0; number < engine->tables[t]->spec->nfeeds; number++)
 	{
-		if (gv_stream_has_rows(&partition->feeds[number]))
+		if (partition->feeds[number].tape != NULL)
 			gv_consume_stream(engine, t, number, &partition->feeds[number].stream);
 	}
 	pfree(partition);

@@ -142,8 +142,7 @@ gv_workspace_init(GvWorkspace *workspace, const GvAggregation *aggregation)
 					  workspace->batch_bytes);
 }
 
-/* States may grow into the tapes' part of the budget, and into most of what a sort would hold.
- */
+/* States may grow into the tapes' part of the budget, or most of what a sort would hold. */
 void
 gv_workspace_note_input(GvWorkspace *workspace, int64 nrows)
 {

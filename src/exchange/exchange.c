@@ -140,11 +140,13 @@ write_block(GvSink *sink, int feed, int partition, const GvBlockBuffer *block)
 	GvExchange *exchange = ((LaneSink *) sink)->exchange;
 	int number = (((LaneSink *) sink)->lane + feed) * sink->npartitions + partition;
 	Chain *chain = chain_of(exchange->shared, exchange->participant, number);
+	MemoryContext caller = MemoryContextSwitchTo(exchange->context);
 
 	if (chain->nrows == 0)
 		exchange->writers[number] = (GvChainWriter){&chain->first};
 	gv_chain_write(exchange->pool, &exchange->writers[number], block->data, block->size);
 	chain->nrows += ((const GvBlockHeader *) block->data)->nrows;
+	MemoryContextSwitchTo(caller);
 }
 
 GvSink *
@@ -167,17 +169,20 @@ read_chains(GvBlockStream *stream, void *into, Size size)
 {
 	Reader *reader = (Reader *) stream;
 	GvExchange *exchange = reader->exchange;
+	MemoryContext caller = MemoryContextSwitchTo(exchange->context);
+	Size got;
 
-	while (!gv_chain_read(&reader->chain, into, size))
+	while ((got = gv_chain_read(&reader->chain, into, size)) == 0 &&
+		   reader->writer + 1 < exchange->shape.nparticipants)
 	{
-		if (reader->writer + 1 == exchange->shape.nparticipants)
-			return false;
-
 		const Chain *next = chain_of(exchange->shared, ++reader->writer, reader->number);
 
 		reader->chain = gv_chain_reader(exchange->pool, next->first, reader->chain.consumes);
 	}
-	return true;
+	MemoryContextSwitchTo(caller);
+	if (got > 0 && got < size)
+		elog(ERROR, "unexpected end of exchanged rows");
+	return got > 0;
 }
 
 static GvBlockStream *

@@ -13,10 +13,10 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/logtape.h"
 #include "utils/memutils.h"
 
 #include "sort/runs.h"
+#include "spill/tape.h"
 
 /* A call to the tape for each row would cost more than the rest of the merge. */
 #define BUFFER_BYTES 960
@@ -38,7 +38,7 @@ typedef struct Bytes
 
 typedef struct Run
 {
-	LogicalTape *tape;
+	GvTape *tape;
 	int generation;
 } Run;
 
@@ -46,7 +46,7 @@ typedef struct Reader
 {
 	GvRunRow row;
 	int number; /* of its run */
-	LogicalTape *tape;
+	GvTape *tape;
 	GvPackedRow *packed;
 	Size allocated;
 	Bytes buffer;
@@ -57,11 +57,11 @@ struct GvRuns
 	const GvRowFormat *format;
 	MemoryContext context;
 	Size limit;
-	LogicalTapeSet *tapes;
+	GvSpillFile file;
 	List *runs; /* oldest first */
 	Size longest_row;
 
-	LogicalTape *output; /* the run being written, or NULL */
+	GvTape *output; /* the run being written, or NULL */
 	uint32 output_group;
 	Bytes buffer;
 
@@ -70,7 +70,7 @@ struct GvRuns
 };
 
 GvRuns *
-gv_runs_create(const GvRowFormat *format, MemoryContext parent, Size limit)
+gv_runs_create(const GvRowFormat *format, GvPool *pool, MemoryContext parent, Size limit)
 {
 	MemoryContext caller = MemoryContextSwitchTo(
 		AllocSetContextCreate(parent, "GroupValues runs", ALLOCSET_SMALL_SIZES));
@@ -79,7 +79,7 @@ gv_runs_create(const GvRowFormat *format, MemoryContext parent, Size limit)
 	runs->format = format;
 	runs->context = CurrentMemoryContext;
 	runs->limit = limit;
-	runs->tapes = LogicalTapeSetCreate(false, NULL, -1);
+	runs->file = (GvSpillFile){.parent = runs->context, .pool = pool};
 	runs->heap = palloc(MAX_FAN_IN * sizeof(Reader *));
 	MemoryContextSwitchTo(caller);
 	return runs;
@@ -88,36 +88,28 @@ gv_runs_create(const GvRowFormat *format, MemoryContext parent, Size limit)
 void
 gv_runs_destroy(GvRuns *runs)
 {
-	LogicalTapeSetClose(runs->tapes);
+	gv_spill_file_close(&runs->file);
 	MemoryContextDelete(runs->context);
 }
 
 int64
 gv_runs_disk_bytes(const GvRuns *runs)
 {
-	return LogicalTapeSetBlocks(runs->tapes) * BLCKSZ;
+	return gv_spill_file_bytes(&runs->file);
 }
 
-/* A tape allocates its buffer at first use. */
 static void
 write_tape(GvRuns *runs, char *data, Size size)
 {
-	MemoryContext caller = MemoryContextSwitchTo(runs->context);
-
 	CHECK_FOR_INTERRUPTS();
-	LogicalTapeWrite(runs->output, data, size);
-	MemoryContextSwitchTo(caller);
+	gv_tape_write(runs->output, data, size);
 }
 
 static Size
-read_tape(GvRuns *runs, Reader *reader, char *into, Size size)
+read_tape(Reader *reader, char *into, Size size)
 {
-	MemoryContext caller = MemoryContextSwitchTo(runs->context);
-
 	CHECK_FOR_INTERRUPTS();
-	size = LogicalTapeRead(reader->tape, into, size);
-	MemoryContextSwitchTo(caller);
-	return size;
+	return gv_tape_read(reader->tape, into, size);
 }
 
 static void
@@ -159,11 +151,8 @@ gv_runs_write(GvRuns *runs, uint32 group, Datum row)
 
 	if (unlikely(runs->output == NULL))
 	{
-		MemoryContext caller = MemoryContextSwitchTo(runs->context);
-
-		runs->output = LogicalTapeCreate(runs->tapes);
+		runs->output = gv_tape_create(&runs->file);
 		runs->output_group = 0;
-		MemoryContextSwitchTo(caller);
 	}
 	if (buffer->next + MAX_HEADER_BYTES + size > BUFFER_BYTES)
 		flush(runs);
@@ -196,7 +185,7 @@ close_output(GvRuns *runs, int generation)
 	Run *run = palloc(sizeof(Run));
 
 	flush(runs);
-	LogicalTapeRewindForRead(runs->output, BLCKSZ);
+	gv_tape_rewind(runs->output);
 	*run = (Run){runs->output, generation};
 	runs->runs = lappend(runs->runs, run);
 	runs->output = NULL;
@@ -219,8 +208,8 @@ read_packed(GvRuns *runs, Reader *reader, Size size)
 	reader->packed->weight = weight;
 	memcpy(reader->packed->data, buffer->data + buffer->next, buffered);
 	buffer->next += (int) buffered;
-	if (buffered < size && read_tape(runs, reader, reader->packed->data + buffered,
-									 size - buffered) != size - buffered)
+	if (buffered < size &&
+		read_tape(reader, reader->packed->data + buffered, size - buffered) != size - buffered)
 		elog(ERROR, "unexpected end of sorted rows");
 	reader->row.entry.row = PointerGetDatum(reader->packed);
 }
@@ -236,11 +225,10 @@ read_row(GvRuns *runs, Reader *reader)
 	{
 		memmove(buffer->data, buffer->data + buffer->next, left);
 		buffer->next = 0;
-		buffer->end =
-			left + (int) read_tape(runs, reader, buffer->data + left, BUFFER_BYTES - left);
+		buffer->end = left + (int) read_tape(reader, buffer->data + left, BUFFER_BYTES - left);
 		if (buffer->end == 0)
 		{
-			LogicalTapeClose(reader->tape);
+			gv_tape_close(reader->tape);
 			pfree(reader->packed);
 			pfree(reader);
 			return false;

@@ -9,6 +9,7 @@
 #define GV_RUNS_H
 
 #include "sort/rows.h"
+#include "spill/pool.h"
 
 typedef struct GvRuns GvRuns;
 
@@ -18,8 +19,12 @@ typedef struct GvRunRow
 	GvEntry entry;
 } GvRunRow;
 
-/* The runs have a temporary file, and a memory context of about "limit" bytes at most. */
-extern GvRuns *gv_runs_create(const GvRowFormat *format, MemoryContext parent, Size limit);
+/*
+ * The runs go to the pool, or without one to a temporary file.  They have a memory
+ * context of about "limit" bytes at most.
+ */
+extern GvRuns *gv_runs_create(const GvRowFormat *format, GvPool *pool, MemoryContext parent,
+							  Size limit);
 extern void gv_runs_destroy(GvRuns *runs);
 
 /* Adds a row to the newest run, or begins a run with it. */

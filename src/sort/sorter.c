@@ -195,8 +195,8 @@ write_run(GvSorter *sorter)
 	MemoryContext caller = MemoryContextSwitchTo(sorter->context);
 
 	if (sorter->runs == NULL)
-		sorter->runs =
-			gv_runs_create(sorter->format, space->budget.context, space->budget.limit);
+		sorter->runs = gv_runs_create(sorter->format, space->pool, space->budget.context,
+									  space->budget.limit);
 	deal_out(sorter);
 	for (uint32 group = 0; group < sorter->ngroups; group++)
 	{

@@ -16,6 +16,7 @@
 
 #include "base/counters.h"
 #include "sort/entries.h"
+#include "spill/pool.h"
 
 typedef struct GvSorter GvSorter;
 
@@ -23,7 +24,8 @@ typedef struct GvSorter GvSorter;
 typedef struct GvSortSpace
 {
 	GvBudget budget; /* its limit is each sorter's own */
-	int64 disk;
+	GvPool *pool;	 /* for the runs; if NULL, each sorter has a file */
+	int64 disk;		 /* of those files */
 	int64 peak_disk;
 	GvCounters *counters;
 } GvSortSpace;

@@ -178,9 +178,9 @@ address_of(const GvPool *pool, GvPagePlace place)
 }
 
 static GvPage *
-create_page(const GvPool *pool)
+create_page(MemoryContext context)
 {
-	GvPage *page = MemoryContextAlloc(pool->context, BLCKSZ);
+	GvPage *page = MemoryContextAlloc(context, BLCKSZ);
 
 	page->next = NOWHERE;
 	page->used = 0;
@@ -215,7 +215,7 @@ release_page(GvPool *pool, GvPagePlace place)
 	if (place.size < BLCKSZ)
 		return;
 	if (pool->spare == NULL)
-		pool->spare = create_page(pool);
+		pool->spare = create_page(pool->context);
 
 	GvPage *spare = pool->spare;
 
@@ -320,7 +320,7 @@ gv_chain_write(GvPool *pool, GvChainWriter *writer, const char *data, Size size)
 {
 	Assert(writer->link != NULL || writer->reserved.size > 0);
 	if (writer->page == NULL)
-		writer->page = create_page(pool);
+		writer->page = create_page(CurrentMemoryContext);
 
 	for (GvPage *page = writer->page; size > 0;)
 	{
@@ -368,7 +368,7 @@ turn_page(GvChainReader *reader)
 	else
 	{
 		if (reader->buffer == NULL)
-			reader->buffer = create_page(pool);
+			reader->buffer = create_page(CurrentMemoryContext);
 		read_page(pool, reader->place, reader->buffer);
 		page = reader->buffer;
 	}
@@ -378,18 +378,13 @@ turn_page(GvChainReader *reader)
 	return true;
 }
 
-bool
+Size
 gv_chain_read(GvChainReader *reader, void *into, Size size)
 {
-	for (Size done = 0; done < size;)
-	{
-		if (reader->left == 0 && !turn_page(reader))
-		{
-			if (done > 0)
-				elog(ERROR, "unexpected end of spilled rows");
-			return false;
-		}
+	Size done = 0;
 
+	while (done < size && (reader->left > 0 || turn_page(reader)))
+	{
 		Size part = Min(size - done, reader->left);
 
 		memcpy((char *) into + done, reader->unread, part);
@@ -397,5 +392,5 @@ gv_chain_read(GvChainReader *reader, void *into, Size size)
 		reader->left -= part;
 		done += part;
 	}
-	return true;
+	return done;
 }

@@ -12,8 +12,6 @@
 #include "storage/sharedfileset.h"
 #include "utils/dsa.h"
 
-#include "spill/block.h"
-
 #define GV_POOL_MAX_SLABS 64
 #define GV_POOL_ROUNDS 3
 
@@ -62,7 +60,7 @@ extern Size gv_pool_memory(int nparticipants);
 extern void gv_pool_shared_init(GvPoolShared *shared, int nparticipants, dsm_segment *segment);
 extern void gv_pool_shared_reinit(GvPoolShared *shared, dsa_area *area);
 
-/* One process's end.  It and its chains' buffers live in the current memory context. */
+/* One process's end.  It lives in the current memory context. */
 extern GvPool *gv_pool_open(GvPoolShared *shared, int participant, EState *estate);
 
 /* Call when every chain has been ended, before waiting for the others. */
@@ -74,6 +72,7 @@ extern void gv_pool_reset(GvPool *pool);
 /* The size of the files that this process has made, which never shrink. */
 extern int64 gv_pool_disk_bytes(const GvPool *pool);
 
+/* Writing and reading allocate a chain's buffer in the current memory context. */
 extern void gv_chain_write(GvPool *pool, GvChainWriter *writer, const char *data, Size size);
 
 /* Writes out the last page, if there is one.  Nothing can be added afterwards. */
@@ -85,7 +84,7 @@ gv_chain_reader(GvPool *pool, GvPagePlace first, bool consumes)
 	return (GvChainReader){.pool = pool, .consumes = consumes, .next = first};
 }
 
-/* Reads exactly "size" bytes, or returns false at the end. */
-extern bool gv_chain_read(GvChainReader *reader, void *into, Size size);
+/* Returns fewer than "size" bytes only at the end, and has then freed the buffer. */
+extern Size gv_chain_read(GvChainReader *reader, void *into, Size size);
 
 #endif /* GV_POOL_H */
