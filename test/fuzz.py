@@ -20,7 +20,8 @@ from generator.surroundings import ARGUMENT, OUTER_PARAMETER
 from runner.plans import is_ours, is_sieve, walk
 
 QUERIES_PER_SEED = 100
-COUNTERS = ("Groups ", "Rows ", "Pages ", "Passes ", "Partial Flushes")  # how their names begin
+# How their names begin.
+COUNTERS = ("Groups ", "Rows ", "Pages ", "Passes ", "States ", "Partial Flushes")
 INDEX_PLANS = ("Index Scan", "Index Only Scan", "Nested Loop", "Merge Join")
 KERNELS = {"ILIKE": "~~*", "regular expression": " ~ ", "regexp_replace": "regexp_replace(",
            "letter case": "lower(", "split_part": "split_part(", "jsonb path": "->>",
@@ -127,6 +128,8 @@ def features(comparison: Comparison) -> Iterator[str]:
                     if name.startswith(COUNTERS) and count)
         if node.get("Partial Mode", "Simple") != "Simple":
             yield f"mode: {node['Partial Mode']}"
+        if node["Rows Exchanged"] and node["Rows Spilled"] and not node["Rows Collected"]:
+            yield "spill after the exchange"
         if node["Rows From Index"]:
             yield from index_features(comparison)
         if case.kind == "table" and "Generic Aggregates" in node and "mixed(" in case.script().run:

@@ -31,13 +31,14 @@ PATHS = [
         "Groups in Collision Tree", "Passes Without Packing", "Rows Rolled Up", "Rows Spilled",
         "Rows Exchanged", "Groups Dropped by Batch Filter", "Groups Dropped by Top-N",
         "Groups Passed in Batches", "Rows Unranked", "Rows Collected",
-        "Pages Found Without Lookup",
+        "States Written", "Pages Found Without Lookup",
         "Pages Read in Place of Bitmap", "Pages Fetched From Bitmap", "Passes Left to Server")),
     *(f"kernel: {name}" for name in KERNELS), "volatile aggregate",
     *(f"firsts: {form}" for form in (*FIRSTS_FORMS, "in a worker")),
     *(f"in batches: {feature}" for feature in (
         "sieved scan", "sorted join", "subquery scan", "hashed subquery", "other subquery")),
     "mode: Partial", "mode: Finalize", "in a worker", "child plan: recursive CTE",
+    "spill after the exchange",
     *(f"{JOINS_ARE_READ_AS}: {feature}" for feature in (
         *JOIN_FEATURES, "rescanned join", "join in tight memory", "join in a worker",
         "Parallel Hash")),

@@ -8,13 +8,15 @@ from .expressions import ZONES
 from .firsts import Firsts, random_firsts
 from .joins import random_join
 from .nestings import NESTING_TABLES, Nesting, random_nesting
+from .overflows import random_overflow
 from .queries import Query, random_query
-from .sources import FEW_PAIRS, random_source
+from .sources import FEW_PAIRS, Source, qualified, random_source
 from .surroundings import NOTHING, VARIABLE, Script, Surrounding, random_surrounding
 from .tables import Table, random_keyed_tables, random_table
 
-# How often each kind of query comes.
-KINDS = {"table": 63, "join": 30, "nesting": 7, "firsts": 10}
+# How often each kind of query comes, and how likely it is to be allowed workers.
+KINDS = {"table": 63, "join": 30, "nesting": 7, "firsts": 10, "overflow": 2}
+_PARALLEL = {"table": 0.1, "join": 0.2, "nesting": 0.7, "firsts": 0.3, "overflow": 0.6}
 
 TIGHT_MEMORY = "work_mem = '64kB'"
 _BASE_SETTINGS = (
@@ -86,7 +88,7 @@ def _random_settings(rng: Random, kind: str, size: int, may_loop: bool) -> list[
     ]
     for switch in _SWITCHES:
         settings += sometimes(0.06, f"enable_{switch}", "off")
-    if rng.random() < {"table": 0.1, "join": 0.2, "nesting": 0.7, "firsts": 0.3}[kind]:
+    if rng.random() < _PARALLEL[kind]:
         settings += [f"max_parallel_workers_per_gather = {rng.choice((1, 2, 3))}",
                      *sometimes(0.3, "parallel_tuple_cost", 0.01),
                      *sometimes(0.8 if kind == "firsts" else 0.3,
@@ -125,6 +127,11 @@ class Generator:
         if kind == "nesting":
             query = random_nesting(rng, surrounding.parameter)
             settings = _random_settings(rng, kind, NESTING_TABLES[-1].size, may_loop=False)
+        elif kind == "overflow":
+            table = self._keyed[0]
+            source = Source(f"{table.name} a", [table], qualified("a", table.columns), table.size)
+            query = random_overflow(rng, source, surrounding)
+            settings = [*_random_settings(rng, kind, table.size, may_loop=True), TIGHT_MEMORY]
         else:
             source = (random_join(rng, self._keyed, surrounding.parameter) if kind == "join" else
                       random_source(rng, self._plain))
@@ -134,7 +141,8 @@ class Generator:
                 settings += _index_settings(rng, source.pairs <= FEW_PAIRS)
             query = (random_firsts(rng, source, surrounding) if kind == "firsts" else
                      random_query(rng, source, surrounding, TIGHT_MEMORY in settings, by_index))
-            # Under its collation, only their hashes keep two equal names apart, as in the server.
-            if "folded_name" in f"{query.sql()} {[t.name for t in source.columns.values()]}":
-                settings = [setting for setting in settings if "debug_hash_bits" not in setting]
+        # Under its collation, only their hashes keep two equal names apart, as in the server.
+        if kind != "nesting" and "folded_name" in " ".join(
+                [query.sql(), *(datatype.name for datatype in source.columns.values())]):
+            settings = [setting for setting in settings if "debug_hash_bits" not in setting]
         return Case(kind, query, surrounding, settings)
