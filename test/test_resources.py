@@ -159,6 +159,7 @@ EXCHANGE_CASES = {
                               "GROUP BY CASE WHEN d > 0 THEN 0 ELSE id % 500 END",
     "more groups than fit": "SELECT count(*) FROM facts GROUP BY long || a",
 }
+PARALLEL_DISK_CASES = {**DISK_CASES, **EXCHANGE_CASES}
 
 
 def files_kb(messages: str) -> list[int]:
@@ -184,10 +185,10 @@ def test_disk_is_little_more_than_the_servers(server: Server, name: str) -> None
 
 
 @pytest.mark.parametrize("workers", (0, 2))
-@pytest.mark.parametrize("name", DISK_CASES | EXCHANGE_CASES)
+@pytest.mark.parametrize("name", PARALLEL_DISK_CASES)
 def test_all_processes_together_keep_to_that(server: Server, name: str, workers: int) -> None:
     """temp_file_limit sees only a process's open files, so the log's sizes are added up."""
-    query = total((DISK_CASES | EXCHANGE_CASES)[name])
+    query = total(PARALLEL_DISK_CASES[name])
     expected, limit = stock_answer_and_limit_kb(server, query)
     with server.connect(SETTINGS, SMALL, PARALLEL, f"SET max_parallel_workers = {workers}",
                         f"SET temp_file_limit = {limit}; SET log_temp_files = 0") as ours:
