@@ -36,7 +36,7 @@ typedef struct Pages
 	int nattributes; /* that are read */
 	GvPageReader reader;
 	TableScanDesc own_desc; /* if set, read in the place of the node's */
-	int64 displacement;		/* a bitmap scan's current buffer number less its block number */
+	GvTrail trail;			/* of a bitmap scan */
 } Pages;
 
 static List *
@@ -218,13 +218,16 @@ next_bitmap_page(GvSupplier *supplier, int most, GvTuples *tuples, bool *needs_r
 		(GvTuples){BufferGetPage(heap->rs_cbuf), heap->rs_vistuples, (int) heap->rs_ntuples};
 
 	/* While the pages are in consecutive buffers, guess that the next ones are too. */
-	int64 displacement = (int64) heap->rs_cbuf - heap->rs_cblock;
+	bool as_guessed = gv_trail_guess(&pages->trail, heap->rs_cblock) == heap->rs_cbuf;
 
-	if (displacement == pages->displacement && heap->rs_cbuf > 0 &&
-		heap->rs_cbuf + 2 <= NBuffers)
-		prefetch_pages(pages, *tuples, BufferGetPage(heap->rs_cbuf + 1),
-					   BufferGetPage(heap->rs_cbuf + 2));
-	pages->displacement = displacement;
+	gv_trail_note(&pages->trail, heap->rs_cblock, heap->rs_cbuf);
+
+	int64 next = gv_trail_guess(&pages->trail, heap->rs_cblock + 1);
+	int64 after_next = gv_trail_guess(&pages->trail, heap->rs_cblock + 2);
+
+	if (as_guessed && gv_is_shared_buffer(next) && gv_is_shared_buffer(after_next))
+		prefetch_pages(pages, *tuples, BufferGetPage((Buffer) next),
+					   BufferGetPage((Buffer) after_next));
 	return true;
 }
 
@@ -259,6 +262,7 @@ create_supplier(ScanState *node, const GvSourceContext *context)
 	*pages = (Pages){{IsA(node, SeqScanState) ? &sequential_methods : &bitmap_methods},
 					 node,
 					 .reader.counters = context->counters};
+	gv_trail_init(&pages->trail, node->ss_currentRelation);
 	return &pages->supplier;
 }
 
