@@ -43,10 +43,8 @@ static const struct
 };
 
 const GvKeyKind *
-gv_key_kind(Oid equality, Oid collation)
+gv_key_kind(Oid equality_function, Oid collation)
 {
-	Oid equality_function = get_opcode(equality);
-
 	for (Size i = 0; i < lengthof(registry); i++)
 	{
 		if (registry[i].equality_function != equality_function)
@@ -77,15 +75,16 @@ examine_generic(GvKey *key, Oid type, Oid equality)
 void
 gv_key_init(GvKey *key, Oid type, Oid equality, Oid collation, MemoryContext temp)
 {
+	Oid equality_function = get_opcode(equality);
 	Oid hash_function;
 
 	*key = (GvKey){
-		.kind = gv_key_kind(equality, collation),
+		.kind = gv_key_kind(equality_function, collation),
 		.type = gv_column_type(type),
 		.collation = collation,
 		.temp = temp,
 	};
-	fmgr_info(get_opcode(equality), &key->equal);
+	fmgr_info(equality_function, &key->equal);
 	if (get_op_hash_functions(equality, &hash_function, NULL))
 		fmgr_info(hash_function, &key->hash);
 	if (key->kind == &gv_key_generic)

@@ -84,7 +84,7 @@ extern const GvKeyKind gv_key_bpchar;
 extern const GvKeyKind gv_key_numeric;
 extern const GvKeyKind gv_key_generic;
 
-extern const GvKeyKind *gv_key_kind(Oid equality, Oid collation);
+extern const GvKeyKind *gv_key_kind(Oid equality_function, Oid collation);
 extern void gv_key_init(GvKey *key, Oid type, Oid equality, Oid collation, MemoryContext temp);
 
 /* The generic kind's methods, which other kinds may borrow. */

@@ -19,6 +19,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "accum/states.h"
@@ -37,7 +38,7 @@
 static bool
 equal_means_identical(Node *key, Oid equality, Oid collation)
 {
-	const GvKeyKind *kind = gv_key_kind(equality, collation);
+	const GvKeyKind *kind = gv_key_kind(get_opcode(equality), collation);
 
 	if (kind == &gv_key_numeric || kind == &gv_key_bpchar)
 		return exprTypmod(key) >= 0;

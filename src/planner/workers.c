@@ -126,7 +126,8 @@ is_light(const Plan *node, const PlannedStmt *planned)
 
 	for (int k = 0; k < agg->numCols; k++)
 	{
-		if (gv_key_kind(agg->grpOperators[k], agg->grpCollations[k]) == &gv_key_generic)
+		if (gv_key_kind(get_opcode(agg->grpOperators[k]), agg->grpCollations[k]) ==
+			&gv_key_generic)
 			return false;
 	}
 
