@@ -72,6 +72,9 @@ gv_string_word(const char *data, Size length, Size word)
 
 /* The rest is for padded strings too. */
 
+/* Up to here, two masked words beat a loop, or a call to memcmp() or to the byte hash. */
+#define GV_SHORT_BYTES (2 * sizeof(uint64))
+
 #define GV_EACH_BYTE(byte) (UINT64CONST(0x0101010101010101) * (uint8) (byte))
 #define GV_HIGH_BITS GV_EACH_BYTE(0x80)
 
@@ -98,7 +101,7 @@ gv_trimmed_length(const char *data, uint32 length)
 {
 	if (length == 0 || data[length - 1] != ' ')
 		return length;
-	if (length > 2 * sizeof(uint64))
+	if (length > GV_SHORT_BYTES)
 		return gv_string_trim((GvString){data, length}).length;
 
 	const uint8 *mask = gv_length_masks + GV_PADDING - length;

@@ -27,9 +27,6 @@
 /* So few members are quickest to try all at once, which needs no branch. */
 #define MAX_FEW 6
 
-/* Strings are tried so if they have no more than two words. */
-#define SHORT_BYTES (2 * sizeof(uint64))
-
 /* Hashing an element costs about as much as passing this many in a search. */
 #define STEPS_PER_INSERTION 4
 
@@ -47,7 +44,7 @@ typedef struct GvMember
 typedef struct ShortString
 {
 	uint64 words[2];
-	uint64 length; /* its bytes count only if this is at most SHORT_BYTES */
+	uint64 length; /* its bytes count only if this is at most GV_SHORT_BYTES */
 } ShortString;
 
 typedef struct GvSet
@@ -202,7 +199,7 @@ take_few_strings(GvSet *set)
 	{
 		GvString bytes = member_at(set, set->kind, offset).bytes;
 
-		if (bytes.length > SHORT_BYTES)
+		if (bytes.length > GV_SHORT_BYTES)
 			return;
 		set->few_strings[i] = (ShortString){.length = bytes.length};
 		memcpy(set->few_strings[i].words, bytes.data, bytes.length);
@@ -285,7 +282,7 @@ is_among_few_strings(const GvSet *set, GvString string)
 	if (set->kind == GV_SAME_BPCHAR)
 		string.length = gv_trimmed_length(string.data, string.length);
 
-	Size loaded = Min(string.length, SHORT_BYTES);
+	Size loaded = Min(string.length, GV_SHORT_BYTES);
 	ShortString wanted = {
 		{gv_string_word(string.data, loaded, 0), gv_string_word(string.data, loaded, 1)},
 		string.length};

@@ -18,9 +18,6 @@
 #include "base/prefetch.h"
 #include "keys/key.h"
 
-/* Up to here, two masked words beat a call to memcmp() or to the byte hash. */
-#define SHORT_BYTES 16
-
 StaticAssertDecl(GV_PACKED_BYTES == GV_PADDING, "a packed value is copied as one block");
 
 typedef struct Payload
@@ -91,7 +88,7 @@ hash_strings(const Datum *values, GvRows rows, uint64 *hashes, bool trimmed)
 		Payload string = open_payload(values[row], trimmed);
 		uint64 hash = hashes[row];
 
-		if (string.length <= SHORT_BYTES)
+		if (string.length <= GV_SHORT_BYTES)
 		{
 			hash = gv_hash_add(hash, gv_string_word(string.data, string.length, 0));
 			hash = gv_hash_add(hash + string.length,
@@ -107,7 +104,7 @@ hash_strings(const Datum *values, GvRows rows, uint64 *hashes, bool trimmed)
 static inline bool
 bytes_differ(const char *left, const char *right, uint32 length)
 {
-	if (length > SHORT_BYTES)
+	if (length > GV_SHORT_BYTES)
 		return memcmp(left, right, length) != 0;
 	return ((gv_string_word(left, length, 0) ^ gv_string_word(right, length, 0)) |
 			(gv_string_word(left, length, 1) ^ gv_string_word(right, length, 1))) != 0;

@@ -150,9 +150,9 @@ go_home(GvCells cells, GvWordKeys keys, GvRows rows, int nwords, Mix mix)
 	return repeats;
 }
 
-/* Marks the first row of each run of equal keys. */
-static pg_attribute_always_inline const bool *
-mark_heads(GvWordKeys keys, GvRows rows, bool *heads, int nwords)
+/* Marks and returns the first row of each run of equal keys. */
+static pg_attribute_always_inline GvRows
+heads_of_runs(GvWordKeys keys, GvRows rows, bool *heads, uint16 *buffer, int nwords)
 {
 	Words last = load_key(keys, rows.index[0], nwords);
 
@@ -164,7 +164,7 @@ mark_heads(GvWordKeys keys, GvRows rows, bool *heads, int nwords)
 		heads[i] = cell_differs((const char *) last.word, key, nwords);
 		last = key;
 	}
-	return heads;
+	return gv_rows_marked(rows, heads, buffer);
 }
 
 /* Gives the other rows of each run what its head has found. */
@@ -221,8 +221,7 @@ find_in_rounds(GvCells cells, GvWordKeys keys, GvRows rows, uint32 *ids, int nwo
 	uint16 buffer[GV_MAX_BATCH_ROWS];
 	bool heads[GV_MAX_BATCH_ROWS];
 	bool in_runs = go_home(cells, keys, rows, nwords, mix) >= rows.count / 2;
-	GvRows rest =
-		in_runs ? gv_rows_marked(rows, mark_heads(keys, rows, heads, nwords), buffer) : rows;
+	GvRows rest = in_runs ? heads_of_runs(keys, rows, heads, buffer, nwords) : rows;
 
 	rest = try_cells(cells, keys, rest, ids, buffer, nwords, false);
 	for (int round = 1; round < GV_PROBE_ROUNDS; round++)
